@@ -1,0 +1,161 @@
+"""The Document: what every format produces and every view reads."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Literal
+
+# A block's text holds two kinds of bracket. They are control characters, which `text.clean` has
+# removed from the page's own words, so a page cannot forge them.
+LINK_START, LINK_END = "\x02", "\x03"  # around a link's words; links do not nest
+SYNTAX_START, SYNTAX_END = "\x0e", "\x0f"  # around what Markdown shows and plain text leaves out
+
+_NOT_PLAIN = re.compile(f"{SYNTAX_START}[^{SYNTAX_END}]*{SYNTAX_END}|[{LINK_START}{LINK_END}]")
+_NOT_QUOTE = re.compile("[^>]")
+_BACKTICKS = re.compile("`{3,}")
+
+BlockKind = Literal[
+    "heading",  # `level` is 1 to 6
+    "paragraph",  # also a list item or a quote, by its `lead`
+    "term",  # defined by what follows it; `level` is its depth among definition lists, from 1
+    "code",  # fenced, never indented; holds no links or syntax
+    "header",  # a table's header row; cells are parted by tabs
+    "row",  # any other table row
+    "page",  # the start of page `level` of a PDF; has no text
+    "verbatim",  # a whole text file, as it is; holds no links or syntax
+]
+
+
+def link(words: str) -> str:
+    """Bracket a link's words. Its target goes into the block's `links`."""
+    return f"{LINK_START}{words}{LINK_END}"
+
+
+def syntax(marks: str) -> str:
+    """Bracket Markdown marks, such as the backtick on either side of inline code."""
+    return f"{SYNTAX_START}{marks}{SYNTAX_END}"
+
+
+@dataclass(slots=True)
+class Block:
+    kind: BlockKind
+    text: str
+    level: int = 0
+    lead: str = ""  # list and quote marks before the first line, such as "> " or "  1. "
+    tight: bool = False  # no blank line before it: a list's or a table's later lines
+    links: Sequence[str] = ()  # one target for each link in the text, as the page wrote it
+    anchors: Sequence[str] = ()  # the URL fragments that lead here
+    language: str = ""  # of code
+    main: bool = True  # false for navigation, sidebars and comments
+
+    @property
+    def fence(self) -> str:
+        """A code fence that the code cannot close."""
+        if "```" not in self.text:
+            return "```"
+        return "`" * (max(map(len, _BACKTICKS.findall(self.text))) + 1)
+
+    @property
+    def plain(self) -> str:
+        """The words alone."""
+        return _NOT_PLAIN.sub("", self.text)
+
+    @property
+    def markdown(self) -> str:
+        """The block as Markdown, with its links still in their brackets."""
+        kind = self.kind
+        if kind == "code":
+            return f"{self.fence}{self.language}\n{self.text}\n{self.fence}"
+        if kind == "page":
+            return f"<!-- page {self.level} -->"
+        text = self.text.replace(SYNTAX_START, "").replace(SYNTAX_END, "")
+        if kind == "heading":
+            text = f"{'#' * self.level} {text}"
+        elif kind == "row" or kind == "header":
+            rule = "\n|" + "---|" * (text.count("\t") + 1) if kind == "header" else ""
+            cells = text.replace("|", "\\|").replace("\t", " | ")
+            return f"| {cells} |{rule}"
+        if self.lead:
+            return self.lead + text.replace("\n", "\n" + _NOT_QUOTE.sub(" ", self.lead))
+        return text
+
+
+@dataclass
+class Document:
+    """A page or file of any format, as a title and a list of blocks."""
+
+    title: str
+    blocks: list[Block] = field(repr=False)
+    url: str = ""  # links resolve against it
+    notes: list[str] = field(default_factory=list)  # sentences on what was cut, skipped or failed
+    refresh: str = ""  # where an HTML page sends its reader at once
+    image_type: str = ""  # set when the bytes are a picture that a model can be shown
+    page_count: int = 0  # of a PDF, whichever of its pages the blocks cover
+    scans: list[int] = field(default_factory=list)  # PDF pages that are pictures without text
+    bookmarks: list[tuple[int, str, int]] = field(default_factory=list)  # level, title, PDF page
+
+    @property
+    def text(self) -> str:
+        """The main content as plain text."""
+        return self.as_text()
+
+    @property
+    def markdown(self) -> str:
+        """The main content as Markdown, with real links."""
+        return self.as_markdown()
+
+    def as_text(self, *, full: bool = False) -> str:
+        shown = (b for b in self.blocks if (full or b.main) and b.kind != "page")
+        return _join([(block, text) for block in shown if (text := block.plain)])
+
+    def as_markdown(self, *, full: bool = False) -> str:
+        from webtools.links import Links
+
+        links = Links(self.url)
+        shown = (block for block in self.blocks if full or block.main)
+        return _join([(block, links.write(block.markdown, block.links)) for block in shown])
+
+    @cached_property
+    def whole(self) -> Whole:
+        return Whole(self.blocks)
+
+    def to_json(self) -> str:
+        columns = [[getattr(b, column.name) for b in self.blocks] for column in fields(Block)]
+        values = {f.name: getattr(self, f.name) for f in fields(self)} | {"blocks": columns}
+        return json.dumps(values, ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, data: str | bytes) -> Document:
+        values = json.loads(data)
+        return cls(**values | {"blocks": list(map(Block, *values["blocks"]))})
+
+
+class Whole:
+    """A document's whole Markdown text, with links as bare words. Offsets count in this text."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self.starts: list[int] = []  # of each block
+        self.ends: list[int] = []
+        parts: list[str] = []
+        end = 0
+        for block in blocks:
+            gap = "" if not parts else "\n" if block.tight else "\n\n"
+            text = block.markdown
+            if block.links:
+                text = text.replace(LINK_START, "").replace(LINK_END, "")
+            parts += gap, text
+            self.starts.append(end + len(gap))
+            end += len(gap) + len(text)
+            self.ends.append(end)
+        self.text = "".join(parts)
+
+
+def _join(rendered: Sequence[tuple[Block, str]]) -> str:
+    parts: list[str] = []
+    for block, text in rendered:
+        parts += "\n" if block.tight else "\n\n", text
+    return "".join(parts[1:])
