@@ -14,6 +14,11 @@ from typing import Literal
 LINK_START, LINK_END = "\x02", "\x03"  # around a link's words; links do not nest
 SYNTAX_START, SYNTAX_END = "\x0e", "\x0f"  # around what Markdown shows and plain text leaves out
 
+# A PDF of up to this many pages is read whole, in about a second. A longer one is read in parts,
+# so that a page far inside opens without waiting for the pages before it.
+WHOLE_PDF_PAGES = 300
+PART_PAGES = 50
+
 _NOT_PLAIN = re.compile(f"{SYNTAX_START}[^{SYNTAX_END}]*{SYNTAX_END}|[{LINK_START}{LINK_END}]")
 _NOT_QUOTE = re.compile("[^>]")
 _BACKTICKS = re.compile("`{3,}")
