@@ -1,0 +1,150 @@
+"""The guarded client: each hop is parsed, checked, resolved once and pinned."""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from webtools.errors import WebError
+from webtools.net import policy
+from webtools.net.addresses import Address
+from webtools.net.policy import Policy, Route, Target
+from webtools.net.reply import REDIRECTS, Reply
+from webtools.settings import Settings, config_path
+
+if TYPE_CHECKING:
+    from aiohttp import CookieJar
+
+    from webtools.net.transport import Transport
+
+MAX_HOPS = 10
+ACCEPT = "text/markdown, text/html;q=0.9, */*;q=0.1"
+
+Resolver = Callable[[str], Awaitable[Sequence[Address]]]
+
+
+@dataclass
+class Trail:
+    """What one fetch remembers from hop to hop."""
+
+    public_only: bool = False  # true from the first public page on
+    private: bool = False  # whether any hop was to a private host
+    hops: tuple[str, ...] = ()
+    cookies: CookieJar | None = None
+
+
+class Client:
+    def __init__(self, resolve: Resolver | None = None) -> None:
+        self._resolve = resolve
+        self._transport: Transport | None = None
+
+    async def close(self) -> None:
+        if self._transport:
+            await self._transport.close()
+
+    @property
+    def transport(self) -> Transport:
+        if not self._transport:
+            from webtools.net.transport import Transport  # slow to import; cached pages skip it
+
+            self._transport = Transport()
+        return self._transport
+
+    async def get(
+        self, url: str, rules: Policy, trail: Trail, headers: Mapping[str, str] | None = None
+    ) -> Reply:
+        """Fetch a URL that is not trusted. `headers` go to its own origin alone."""
+        from webtools.net.environment import proxy_for
+
+        target = policy.parse(url)
+        origin = target.origin
+        while len(trail.hops) <= MAX_HOPS:
+            rules.check(target)
+            proxy = proxy_for(*target.origin)
+            route = await self._route(target, rules, trail, proxied=bool(proxy))
+            trail.hops += (target.url,)
+            trail.private |= route.private
+            trail.public_only |= not route.private
+            if target.origin != origin:
+                headers = None
+            reply = await self.transport.send(
+                target.url,
+                {"Accept": ACCEPT, **_cookie_header(trail, target), **(headers or {})},
+                route=route,
+                proxy=proxy,
+                ca_file=rules.settings.ca_file,
+            )
+            _keep_cookies(trail, reply)
+            if reply.status not in REDIRECTS or "location" not in reply.headers:
+                return reply
+            location = quote(reply.headers["location"], string.punctuation, "latin-1")
+            target = follow(location, target.url)
+        raise WebError("http", f"The page redirects over {MAX_HOPS} times. Use another source.")
+
+    async def call(
+        self, url: str, settings: Settings, headers: Mapping[str, str], data: bytes | None = None
+    ) -> Reply:
+        """GET, or POST `data` to, an endpoint that the user chose: no guard and no redirects."""
+        from urllib.parse import urlsplit
+
+        from webtools.net.environment import proxy_for
+
+        parts = urlsplit(url)
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+        proxy = proxy_for(parts.scheme, parts.hostname or "", port)
+        return await self.transport.send(
+            url, headers, route=None, proxy=proxy, ca_file=settings.ca_file, data=data
+        )
+
+    async def _route(self, target: Target, rules: Policy, trail: Trail, *, proxied: bool) -> Route:
+        from webtools.net.environment import resolve
+
+        if target.literal:
+            return rules.route(target, [target.literal], public_only=trail.public_only)
+        if proxied and rules.settings.proxy_dns:
+            return rules.route_by_name(target, public_only=trail.public_only)
+        remedy = "To let the proxy resolve names, the user can set proxy_dns = true in"
+        try:
+            found = await (self._resolve or resolve)(target.host)
+        except OSError as error:
+            advice = f"{remedy} {config_path()}." if proxied else "Check the URL and the network."
+            message = f"The name {target.host} was not found. {advice}"
+            raise WebError("refused" if proxied else "network", message) from error
+        route = rules.route(target, found, public_only=trail.public_only)
+        if proxied and target.scheme == "http":
+            cause = "Through a proxy, plain http cannot be held to the checked address. Try https."
+            raise WebError("refused", f"{cause} {remedy} {config_path()}.")
+        return route
+
+
+def follow(location: str, base: str) -> Target:
+    """Where a redirect or a meta refresh leads."""
+    try:
+        return policy.parse(location, base)
+    except WebError as error:
+        kind = "http" if error.kind == "usage" else error.kind
+        raise WebError(kind, f"The page redirects to a URL that is not read. {error}") from error
+
+
+def _keep_cookies(trail: Trail, reply: Reply) -> None:
+    """Some sites redirect until they see their cookie. None outlives the fetch."""
+    if reply.cookies:
+        from aiohttp import CookieJar
+        from yarl import URL
+
+        if trail.cookies is None:
+            trail.cookies = CookieJar(unsafe=True, quote_cookie=False)
+        trail.cookies.update_cookies_from_headers(reply.cookies, URL(reply.url, encoded=True))
+
+
+def _cookie_header(trail: Trail, target: Target) -> dict[str, str]:
+    from yarl import URL
+
+    if not trail.cookies:
+        return {}
+    cookies = trail.cookies.filter_cookies(URL(target.url, encoded=True)).values()
+    header = "; ".join(f"{cookie.key}={cookie.coded_value}" for cookie in cookies)
+    return {"Cookie": header} if header and header.isprintable() else {}
