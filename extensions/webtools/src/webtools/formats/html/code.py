@@ -1,0 +1,86 @@
+"""Code, as the author wrote it, from the many ways in which highlighters dress it."""
+
+import re
+
+from turbohtml import Element, Node, Text
+
+_GUTTER = re.compile(
+    r"(^|[ _-])(line-?(nos?|num(ber)?s?(-rows)?)|ln|lnt|gutter|blob-num)( |$)", re.IGNORECASE
+)
+_LINE = re.compile(r"(^|[ _-])(code)?line( |$)", re.IGNORECASE)
+_LINE_TAGS = frozenset(("div", "p", "li", "tr"))
+_DRESSING = "br, div, p, li, tr, button, [class*=line i], .ln, .lnt, .gutter"
+_LANGUAGE = re.compile(
+    r"(?:^| )(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-)([\w+#]{1,20})"
+)
+_NO_LANGUAGE = frozenset(("default", "none", "text", "plain", "plaintext", "notranslate"))
+_CODE_CELL = re.compile(r"blob-code|hljs-ln-code|line-?content|code-?line|line-?code")
+
+
+def code_text(element: Element) -> str:
+    """The lines of code in `element`."""
+    if element.select_one(_DRESSING) is None:
+        return element.text
+    return _undress(element)
+
+
+def _undress(element: Element) -> str:
+    parts: list[str] = []
+    due = False  # a line's element has ended, and no line end has been written for it
+    stack: list[Node | int] = [element]  # a number ends the line that began at that part
+    while stack:
+        node = stack.pop()
+        if isinstance(node, int):
+            due = due or node == len(parts) or not parts[-1].endswith("\n")
+        elif isinstance(node, Text):
+            if text := node.data:
+                parts.append("\n" + text if due and text[0] != "\n" else text)
+                due = False
+        elif isinstance(node, Element):
+            tag, names = node.tag, node.attr("class") or ""
+            if tag == "button" or (_GUTTER.search(names) and _only_numbers(node.text)):
+                continue
+            if tag == "br":
+                parts.append("\n")
+                due = False
+            elif tag in _LINE_TAGS or _LINE.search(names):
+                if due or (tag in _LINE_TAGS and parts and not parts[-1].endswith("\n")):
+                    parts.append("\n")
+                due = False
+                stack.append(len(parts))
+            stack += reversed(node.children)
+    return "".join(parts).replace("\xa0", " ")
+
+
+def _only_numbers(text: str) -> bool:
+    return all(word.rstrip(".:").isdigit() for word in text.split())
+
+
+def listing(rows: list[list[Element]]) -> str | None:
+    """The code in a table whose first column only numbers the lines; None for other tables."""
+    if not rows or any(len(row) != 2 for row in rows):
+        return None
+    gutter, code = rows[0]
+    if not _only_numbers(gutter.text):
+        return None
+    if len(rows) == 1:
+        names = gutter.attr("class") or ""
+        if gutter.find("pre") or _GUTTER.search(names) or (code.find("pre") and gutter.text):
+            return code_text(code.find("pre") or code)
+    if _CODE_CELL.search(code.attr("class") or "") or _GUTTER.search(gutter.attr("class") or ""):
+        return "\n".join(code_text(row[1]).removesuffix("\n") for row in rows)
+    return None
+
+
+def language(element: Element) -> str:
+    """The language named on the code's element, just inside it or just around it."""
+    near: list[Node | None] = [element.find("code"), element]
+    for _ in range(2):
+        near.append(near[-1] and near[-1].parent)
+    for node in near:
+        if isinstance(node, Element):
+            given = node.attr("data-language") or node.attr("data-lang")
+            found = _LANGUAGE.search(f"lang-{given}" if given else node.attr("class") or "")
+            if found and found[1] != "sourceCode":
+                return "" if (name := found[1].lower()) in _NO_LANGUAGE else name
+    return ""
