@@ -1,0 +1,189 @@
+"""A search: the cache, then each provider that the user chose, at the shared pace."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
+
+from webtools.errors import WebError
+from webtools.net import policy
+from webtools.net.client import Client
+from webtools.search import consent
+from webtools.search.consent import FALLBACK, Ask
+from webtools.search.endpoint import Endpoint
+from webtools.search.pace import Pace, in_words
+from webtools.search.provider import BadKey, Blocked, Hit, Query, Request, Unrecognised
+from webtools.settings import Settings, config_path
+from webtools.store import Cache
+from webtools.text import one_line
+
+CACHE_SECONDS = 15 * 60
+MAX_WAIT = 30  # a longer queue is refused at once: ten searches at the default pace
+MAX_OVERRUN = 2 * MAX_WAIT  # for a queue that slow replies made longer than it looked
+_POLL = 0.05
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Answer:
+    hits: list[Hit]
+    provider: str
+    notes: list[str]
+
+
+class Searcher:
+    def __init__(self, client: Client, cache: Cache, ask: Ask | None = None) -> None:
+        self.consent = ""  # to the fallback provider: "session", "always", "no", or not yet asked
+        self.pace = Pace()
+        self._client, self._cache, self._ask = client, cache, ask
+        self._asking = asyncio.Lock()
+
+    def close(self) -> None:
+        self.pace.close()
+
+    async def search(
+        self, query: Query, settings: Settings, progress: Progress | None = None
+    ) -> Answer:
+        """The first true answer, which may be "no results". Raises WebError if there is none."""
+        if not one_line(query.text, 10):
+            raise WebError("usage", "The query is empty. Give some words to search for.")
+        unasked = not self.consent
+        names = [*settings.providers, *[FALLBACK.name] * (self.consent == "session")]
+        endpoints = [Endpoint(name, settings) for name in dict.fromkeys(names)]
+        for endpoint in endpoints:
+            if (hits := self._cached(endpoint, endpoint.request(query))) is not None:
+                return _answer(endpoint, query, hits, [])
+        errors: list[WebError] = []
+        notes: list[str] = []
+        for endpoint in endpoints:
+            try:
+                return _answer(endpoint, query, await self.ask(endpoint, query, progress), notes)
+            except WebError as error:
+                errors.append(error)
+                notes.append(error.message)
+            blocked = [e for e, x in zip(endpoints, errors, strict=False) if isinstance(x, Blocked)]
+            if endpoint is endpoints[-1] and blocked and unasked and FALLBACK.name not in names:
+                notes += await self._seek_consent(blocked[0])
+                if self.consent in ("session", "always"):
+                    names.append(FALLBACK.name)
+                    endpoints.append(Endpoint(FALLBACK.name, settings))
+        kind = "blocked" if any(error.kind == "blocked" for error in errors) else errors[0].kind
+        raise WebError(kind, " ".join([*notes, *_advice(errors, names, settings)]))
+
+    async def ask(
+        self,
+        endpoint: Endpoint,
+        query: Query,
+        progress: Progress | None = None,
+        *,
+        fresh: bool = False,
+    ) -> list[Hit]:
+        """One provider's hits, asked for in turn and never during a rest. `fresh`: no cache."""
+        provider, key, request = endpoint.provider, endpoint.identity, endpoint.request(query)
+        label, gap, alone = provider.label, endpoint.settings.search_gap, provider.gap is None
+        gap = gap if provider.gap is None else min(gap, provider.gap)
+        try:
+            endpoint.check()
+        except WebError as error:
+            raise WebError(error.kind, f"{label} was not asked: {error}.") from error
+        started, announced = time.monotonic(), False
+        with self.pace.place(key) as ticket:
+            while True:
+                # The same search may have been just ahead in the queue.
+                if not fresh and (hits := self._cached(endpoint, request)) is not None:
+                    return hits
+                rest, wait = self.pace.turn(key, ticket, gap, hold=alone)
+                if rest:
+                    raise Blocked(f"{label} blocked an earlier search, {_resting(rest)}.")
+                if wait is None:
+                    break
+                if wait > MAX_WAIT or time.monotonic() - started > MAX_OVERRUN:
+                    cause = f"Too many searches are waiting for {label}, {gap:g} s apart"
+                    raise WebError("blocked", f"{cause}. Try again in {in_words(wait)}.")
+                if progress and wait >= 1 and not announced:
+                    progress(f"Waiting {in_words(wait)} to keep {label}'s pace")
+                    announced = True
+                await asyncio.sleep(min(max(wait / 2, _POLL / 5), _POLL * 5))
+            if progress:
+                progress(f"Searching {label}")
+            try:
+                hits = await endpoint.send(self._client, request)
+            except Blocked as block:
+                rest = self.pace.blocked(key, block.seconds)
+                raise Blocked(
+                    f"{label} blocked this search ({block}), {_resting(rest)}."
+                ) from block
+            except WebError as error:
+                error.message = _explain(endpoint, error)
+                raise
+            finally:
+                if alone:
+                    self.pace.ended(key)
+            self.pace.answered(key)
+            value = json.dumps([astuple(hit) for hit in hits]).encode()
+            self._cache.put(endpoint.cache_key(request), value, CACHE_SECONDS)
+            return hits
+
+    def _cached(self, endpoint: Endpoint, request: Request) -> list[Hit] | None:
+        try:
+            value = self._cache.get(endpoint.cache_key(request))
+            return None if value is None else [Hit(*row) for row in json.loads(value)]
+        except (TypeError, ValueError):
+            return None
+
+    async def _seek_consent(self, blocked: Endpoint) -> list[str]:
+        async with self._asking:
+            if self.consent or not self._ask:
+                return []
+            label, settings = blocked.provider.label, blocked.settings
+            self.consent, notes = await consent.obtain(self._ask, label, settings)
+            return notes
+
+
+def _resting(seconds: float) -> str:
+    return f"and will not be asked again for {in_words(seconds)}"
+
+
+def _explain(endpoint: Endpoint, error: WebError) -> str:
+    label, variable = endpoint.provider.label, endpoint.provider.key_variable
+    if isinstance(error, BadKey) and variable:
+        return f"{label} wants a valid key ({error}). The user should check {variable}."
+    return f"{label} failed: {error.message.rstrip('.')}."
+
+
+def _advice(errors: list[WebError], names: list[str], settings: Settings) -> list[str]:
+    advice = []
+    if any(isinstance(error, Blocked) for error in errors):
+        advice.append("Rewording will not help. Until then, read pages whose URLs you know.")
+    if any(isinstance(error, Unrecognised) for error in errors):
+        advice.append("The user can run `webtools doctor` (in Pi, /webtools) for a bug report.")
+    if spare := [name for name in (FALLBACK.name, "tavily") if name not in names]:
+        chosen = [*settings.providers, spare[0]]
+        how = f"providers = {json.dumps(chosen)} in {config_path()}"
+        if settings.origins.get("providers", "").startswith("WEBTOOLS_"):
+            how = f"the providers setting, WEBTOOLS_PROVIDERS={','.join(chosen)}"
+        advice.append(f"The user can add a keyless provider, which then sees queries: {how}")
+    return advice
+
+
+def _answer(endpoint: Endpoint, query: Query, hits: list[Hit], notes: list[str]) -> Answer:
+    provider, request, notes = endpoint.provider, endpoint.request(query), list(notes)
+    if request.cut:
+        notes.append(f"The query is too long for {provider.label}; its end was left out.")
+    if request.unapplied:
+        notes.append(f"{provider.label} could not apply: {', '.join(request.unapplied)}.")
+    if query.site and not provider.keeps_to_site:
+        site = policy.Policy(Settings(only_hosts=(query.site,)))
+        hits = _keep(hits, site, f"from outside {query.site} left out", notes)
+    lists = policy.Policy(endpoint.settings)
+    hits = _keep(hits, lists, "hidden by the user's deny_hosts or only_hosts setting", notes)
+    return Answer(hits[: query.max_results], provider.name, notes)
+
+
+def _keep(hits: list[Hit], rules: policy.Policy, why: str, notes: list[str]) -> list[Hit]:
+    kept = [hit for hit in hits if rules.lists_allow(hit.url)]
+    if dropped := len(hits) - len(kept):
+        notes.append(f"{dropped} hit{'s' * (dropped > 1)} {why}.")
+    return kept
