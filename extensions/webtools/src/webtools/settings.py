@@ -48,7 +48,11 @@ def config_path() -> Path:
 def load() -> Settings:
     """The settings in force now. Raises a `usage` error that names the file and the key."""
     path = config_path()
-    given = {name: (value, str(path)) for name, value in _read(path).items()}
+    given: dict[str, tuple[object, str]] = {}
+    for key, value in _read(path).items():
+        if key.lower() in given:
+            raise WebError("usage", f"{path}: {key.lower()} is set twice. Remove one line.")
+        given[key.lower()] = (value, str(path))
     for variable in os.environ:
         name = variable.removeprefix("WEBTOOLS_").lower()
         # Other programs may use the prefix, so only a near miss counts as a misspelling.
@@ -70,9 +74,11 @@ def load() -> Settings:
 def _read(path: Path) -> dict[str, Any]:
     try:
         data = path.read_bytes()
+        import json
         import tomllib
 
-        return tomllib.loads(data.decode("utf-8-sig"))
+        # Notepad may add a byte-order mark, and Windows PowerShell writes UTF-16.
+        return tomllib.loads(data.decode(json.detect_encoding(data)))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except UnicodeDecodeError as error:
@@ -165,12 +171,14 @@ def _allowed(text: str) -> str:
     if re.fullmatch(r"[^/]+/\d+", text):
         return _network(text)
     if match := re.fullmatch(r"([^:]+|\[.+\]):(\d{1,5})", text):
+        if int(match[2]) > 65535:
+            raise ValueError(f"holds {text!r}, whose port is over 65535")
         return f"{_host(match[1])}:{int(match[2])}"
     return _host(text)
 
 
 def _file(value: object) -> str:
-    path = Path(_text(value)).expanduser()
+    path = os.path.expanduser(_text(value))  # noqa: PTH111 (Path's raises for an unknown user)
     return str(config_path().parent / path)  # a relative path never means the working folder
 
 

@@ -3,80 +3,147 @@
 The HTTP client's own decoding would pass off a compressed body that was cut short as a whole one.
 """
 
+import asyncio
+import io
 import sys
 import zlib
+from collections.abc import Generator, Iterator
 
 from webtools.errors import WebError
 
 MAX_TEXT = 32 * 2**20
 MAX_FILE = 64 * 2**20  # PDF and Office files
 ENCODINGS = "gzip, deflate, br, zstd"
-_MAX_PIECES = 1000  # compressed streams in one body; servers send one, seldom a few
+_MAX_LAYERS = 3  # a misconfigured server and its CDN may each compress
+_MAX_STREAMS = 2000  # compressed streams in one body: mostly one, at worst one for each 64 kB
+_STEP = 2**18  # bytes decoded between two turns of the event loop: about a millisecond
+_HEAD = 1024  # a PDF's mark may come this late
+_GZIP = b"\x1f\x8b"
+_OFFICE = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+
+# Yields the pieces of one compressed stream, and returns how many bytes of input it took.
+Pieces = Generator[bytes, None, int]
 
 
-def check_size(start: bytes | bytearray, size: int) -> None:
-    """Refuse a body of `size` bytes if that is too much for a file that begins with `start`."""
-    if size > MAX_TEXT and (size > MAX_FILE or not _is_file(start)):
-        limits = f"{MAX_TEXT >> 20} MB of text, {MAX_FILE >> 20} MB of PDF or Office file"
-        raise WebError("too_large", f"The page is over the limit ({limits}). Download it instead.")
+class Buffer(io.BytesIO):
+    """Collects a body, and refuses it as soon as it is known to be over the limit."""
+
+    def __init__(self, announced: int = 0, *, compressed: bool = False) -> None:
+        self._announced = announced
+        self._compressed = compressed
+        self._head = b""
+
+    def add(self, piece: bytes) -> None:
+        self.write(piece)
+        self._head += piece[: _HEAD - len(self._head)]
+        size = max(self.tell(), self._announced)
+        if size > MAX_TEXT and size > self._limit():
+            limits = f"{MAX_TEXT >> 20} MB of text, {MAX_FILE >> 20} MB of PDF or Office file"
+            message = f"The page is over the limit ({limits}). Download it instead."
+            raise WebError("too_large", message)
+
+    def _limit(self) -> int:
+        unknown = self._compressed or len(self._head) < _HEAD
+        is_file = b"%PDF-" in self._head or self._head.startswith(_OFFICE)
+        return MAX_FILE if unknown or is_file else MAX_TEXT
 
 
-def _is_file(start: bytes | bytearray) -> bool:
-    return b"%PDF-" in start[:1024] or start.startswith(b"PK\3\4")
+def layers(header: str) -> list[str]:
+    """The encodings that a Content-Encoding header names, outermost first."""
+    # Like browsers, ignore labels such as "utf-8" or "none".
+    names = [name for name in header.lower().replace(",", " ").split() if name in _DECODERS]
+    if len(names) > _MAX_LAYERS:
+        message = f"The page is compressed over {_MAX_LAYERS} times. Use another source."
+        raise WebError("too_large", message)
+    return names[::-1]
 
 
-def decode(data: bytes, encodings: str) -> bytes:
-    """Undo a Content-Encoding header, within the size limit."""
-    for name in reversed(encodings.lower().replace(",", " ").split()[:4]):
-        if data and name in _DECODERS:  # like browsers, ignore labels such as "utf-8" or "none"
-            data = _decode_all(data, name)
+async def decode(data: bytes, names: list[str]) -> bytes:
+    """Undo the `layers` of a body, in steps so short that other work and the deadline go on."""
+    for depth, name in enumerate(names, 1):
+        output = Buffer(compressed=depth < len(names))
+        for piece in _pieces(memoryview(data), name):
+            output.add(piece)
+            await asyncio.sleep(0)
+        data = output.getvalue()
     return data
 
 
-def _decode_all(data: bytes, name: str) -> bytes:
-    output, magic = b"", data[:2]
-    for _ in range(_MAX_PIECES):
+def _pieces(data: memoryview, name: str) -> Iterator[bytes]:
+    for _ in range(_MAX_STREAMS):
+        if not data:
+            return
         try:
-            piece, complete, data = _DECODERS[name](data, MAX_FILE + 1 - len(output))
+            data = data[(yield from _DECODERS[name](data)) :]
+        except EOFError:
+            raise WebError("network", "The page's body was cut short. Try again.") from None
         except Exception as error:  # each library has its own class
             message = f"The page's {name} data is damaged. Try again, or use another source."
             raise WebError("network", message) from error
-        output += piece
-        check_size(output, len(output))
-        if not complete:
-            break
-        if not data.startswith(magic):
-            return output
-    raise WebError("network", "The page's compressed body was cut short. Try again.")
+        if name != "zstd" and not _is_gzip(data):
+            return  # what follows is padding, or a stray line end
+    raise WebError("too_large", "The page is compressed in too many parts. Use another source.")
 
 
-def _inflate(data: bytes, limit: int) -> tuple[bytes, bool, bytes]:
-    has_header = data.startswith(b"\x1f\x8b") or data[0] & 0x0F == 8
-    stream = zlib.decompressobj(47 if has_header else -15)  # gzip or zlib; else bare deflate
-    return stream.decompress(data, limit), stream.eof, stream.unused_data
+def _chunks(data: memoryview) -> Iterator[tuple[memoryview, int]]:
+    """Each slice of `data`, and where it ends. A stream that asks for more was cut short."""
+    for start in range(0, len(data), _STEP):
+        yield data[start : start + _STEP], min(start + _STEP, len(data))
+    raise EOFError
 
 
-def _brotli(data: bytes, limit: int) -> tuple[bytes, bool, bytes]:
+def _is_gzip(data: memoryview) -> bool:
+    return _GZIP.startswith(data[:2])
+
+
+def _is_zlib(data: memoryview) -> bool:
+    return data[0] & 0x8F == 8 and int.from_bytes(data[:2]) % 31 == 0
+
+
+def _gzip(data: memoryview) -> Pieces:
+    if _is_gzip(data) or _is_zlib(data):
+        return (yield from _inflate(data))
+    yield bytes(data)  # something on the way has decoded it, and left the header
+    return len(data)
+
+
+def _inflate(data: memoryview) -> Pieces:
+    stream = zlib.decompressobj(47 if _is_gzip(data) or _is_zlib(data) else -15)  # -15: no header
+    chunks = _chunks(data)
+    while not stream.eof:
+        chunk, end = next(chunks)
+        yield (piece := stream.decompress(chunk, _STEP))
+        while piece and not stream.eof:
+            yield (piece := stream.decompress(stream.unconsumed_tail, _STEP))
+    return end - len(stream.unused_data)
+
+
+def _brotli(data: memoryview) -> Pieces:
     import brotli
 
     stream = brotli.Decompressor()
-    return stream.process(data, output_buffer_limit=limit), stream.is_finished(), b""
+    chunks = _chunks(data)
+    while not stream.is_finished():
+        yield (piece := stream.process(next(chunks)[0], output_buffer_limit=_STEP))
+        while piece and not stream.is_finished():
+            yield (piece := stream.process(b"", output_buffer_limit=_STEP))
+    return len(data)
 
 
-def _zstd(data: bytes, limit: int) -> tuple[bytes, bool, bytes]:
+def _zstd(data: memoryview) -> Pieces:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
 
     stream = zstd.ZstdDecompressor()
-    return stream.decompress(data, limit), stream.eof, stream.unused_data
+    chunks = _chunks(data)
+    while not stream.eof:
+        chunk, end = next(chunks)
+        yield stream.decompress(chunk, _STEP)
+        while not (stream.needs_input or stream.eof):
+            yield stream.decompress(b"", _STEP)
+    return end - len(stream.unused_data)
 
 
-_DECODERS = {
-    "gzip": _inflate,
-    "x-gzip": _inflate,
-    "deflate": _inflate,
-    "br": _brotli,
-    "zstd": _zstd,
-}
+_DECODERS = {"gzip": _gzip, "x-gzip": _gzip, "deflate": _inflate, "br": _brotli, "zstd": _zstd}

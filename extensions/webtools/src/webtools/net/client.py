@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import string
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import quote
 
 from webtools.errors import WebError
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from webtools.net.transport import Transport
 
 MAX_HOPS = 10
+PROXIED_LOOKUP_SECONDS = 5  # where only the proxy has DNS, a look-up may hang rather than fail
 ACCEPT = "text/markdown, text/html;q=0.9, */*;q=0.1"
 
 Resolver = Callable[[str], Awaitable[Sequence[Address]]]
@@ -37,6 +40,10 @@ class Trail:
 
 
 class Client:
+    # A front end sets this to say that nothing else in the process uses aiohttp, which then
+    # starts faster.
+    owns_process: ClassVar[bool] = False
+
     def __init__(self, resolve: Resolver | None = None) -> None:
         self._resolve = resolve
         self._transport: Transport | None = None
@@ -48,7 +55,10 @@ class Client:
     @property
     def transport(self) -> Transport:
         if not self._transport:
-            from webtools.net.transport import Transport  # slow to import; cached pages skip it
+            from webtools.net.environment import no_default_authorities
+
+            with no_default_authorities() if self.owns_process else nullcontext():
+                from webtools.net.transport import Transport  # slow; cached pages skip it
 
             self._transport = Transport()
         return self._transport
@@ -61,6 +71,7 @@ class Client:
 
         target = policy.parse(url)
         origin = target.origin
+        own = {name.title(): value for name, value in (headers or {}).items()}
         while len(trail.hops) <= MAX_HOPS:
             rules.check(target)
             proxy = proxy_for(*target.origin)
@@ -69,13 +80,13 @@ class Client:
             trail.private |= route.private
             trail.public_only |= not route.private
             if target.origin != origin:
-                headers = None
+                own = {}
             reply = await self.transport.send(
                 target.url,
-                {"Accept": ACCEPT, **_cookie_header(trail, target), **(headers or {})},
+                {"Accept": ACCEPT, **_cookie_header(trail, target), **own},
                 route=route,
                 proxy=proxy,
-                ca_file=rules.settings.ca_file,
+                settings=rules.settings,
             )
             _keep_cookies(trail, reply)
             if reply.status not in REDIRECTS or "location" not in reply.headers:
@@ -96,7 +107,7 @@ class Client:
         port = parts.port or (443 if parts.scheme == "https" else 80)
         proxy = proxy_for(parts.scheme, parts.hostname or "", port)
         return await self.transport.send(
-            url, headers, route=None, proxy=proxy, ca_file=settings.ca_file, data=data
+            url, headers, route=None, proxy=proxy, settings=settings, data=data
         )
 
     async def _route(self, target: Target, rules: Policy, trail: Trail, *, proxied: bool) -> Route:
@@ -108,14 +119,16 @@ class Client:
             return rules.route_by_name(target, public_only=trail.public_only)
         remedy = "To let the proxy resolve names, the user can set proxy_dns = true in"
         try:
-            found = await (self._resolve or resolve)(target.host)
+            async with asyncio.timeout(PROXIED_LOOKUP_SECONDS if proxied else None):
+                found = await (self._resolve or resolve)(target.host)
         except OSError as error:
             advice = f"{remedy} {config_path()}." if proxied else "Check the URL and the network."
             message = f"The name {target.host} was not found. {advice}"
             raise WebError("refused" if proxied else "network", message) from error
         route = rules.route(target, found, public_only=trail.public_only)
         if proxied and target.scheme == "http":
-            cause = "Through a proxy, plain http cannot be held to the checked address. Try https."
+            cause = "Through a proxy, plain http cannot be held to the checked address."
+            cause += " The user can add the host to NO_PROXY." if route.private else " Try https."
             raise WebError("refused", f"{cause} {remedy} {config_path()}.")
         return route
 
@@ -141,10 +154,11 @@ def _keep_cookies(trail: Trail, reply: Reply) -> None:
 
 
 def _cookie_header(trail: Trail, target: Target) -> dict[str, str]:
-    from yarl import URL
-
     if not trail.cookies:
         return {}
+    from yarl import URL
+
     cookies = trail.cookies.filter_cookies(URL(target.url, encoded=True)).values()
-    header = "; ".join(f"{cookie.key}={cookie.coded_value}" for cookie in cookies)
-    return {"Cookie": header} if header and header.isprintable() else {}
+    pairs = (f"{cookie.key}={cookie.coded_value}" for cookie in cookies)
+    header = "; ".join(pair for pair in pairs if pair.isprintable())
+    return {"Cookie": header} if header else {}

@@ -1,13 +1,16 @@
 """What the user's machine provides: name look-ups, a proxy, certificate authorities."""
 
+import os
 import socket
 import ssl
 import sys
 import threading
 import urllib.request
-from contextlib import suppress
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from ipaddress import ip_address, ip_network
+from pathlib import Path
 
 from webtools.errors import WebError
 from webtools.net.addresses import Address
@@ -21,7 +24,7 @@ async def resolve(host: str) -> list[Address]:
         if not _lookups.acquire(timeout=5):
             raise OSError("too many look-ups are waiting")
         try:
-            found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+            found = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
         finally:
             _lookups.release()
         return [ip_address(info[4][0]) for info in found]
@@ -35,10 +38,8 @@ def proxy_for(scheme: str, host: str, port: int) -> str | None:
     proxy = proxies.get(scheme) or proxies.get("all")
     if not proxy or urllib.request.proxy_bypass(f"{host}:{port}"):
         return None
-    for entry in proxies.get("no", "").split(","):  # the standard library knows no ranges
-        with suppress(ValueError):
-            if ip_address(host.strip("[]")) in ip_network(entry.strip(), strict=False):
-                return None
+    if any(_covers(entry.strip().lower(), host) for entry in proxies.get("no", "").split(",")):
+        return None
     if "://" not in proxy:
         return f"http://{proxy}"
     if not proxy.lower().startswith(("http://", "https://")):
@@ -47,9 +48,39 @@ def proxy_for(scheme: str, host: str, port: int) -> str | None:
     return proxy
 
 
-@cache
+def _covers(entry: str, host: str) -> bool:
+    """The forms of a NO_PROXY entry that the standard library does not know."""
+    with suppress(ValueError):
+        return ip_address(host.strip("[]")) in ip_network(entry, strict=False)
+    return entry.startswith("*") and host.endswith(entry[1:])
+
+
+@contextmanager
+def no_default_authorities() -> Iterator[None]:
+    """On import, aiohttp spends 40 ms loading certificates into two contexts that we never use."""
+    before = os.environ.get("SSL_CERT_FILE")
+    os.environ["SSL_CERT_FILE"] = os.devnull
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["SSL_CERT_FILE"]
+        else:
+            os.environ["SSL_CERT_FILE"] = before
+
+
 def tls_context(ca_file: str) -> ssl.SSLContext:
-    """The system's authorities, and those in `ca_file`."""
+    """The system's authorities, and those that are in `ca_file` now."""
+    try:
+        return _context(Path(ca_file).read_bytes() if ca_file else None)
+    except (OSError, ValueError) as error:
+        cause = "holds no certificate" if Path(ca_file).is_file() else "is not a file"
+        message = f"The ca_file setting names {ca_file}, which {cause} that can be read."
+        raise WebError("usage", f"{message} The user should name a PEM or DER file.") from error
+
+
+@lru_cache(maxsize=4)
+def _context(authorities: bytes | None) -> ssl.SSLContext:
     # Not create_default_context: its strict mode rejects some companies' certificates.
     if sys.platform == "linux":
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -59,10 +90,8 @@ def tls_context(ca_file: str) -> ssl.SSLContext:
 
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.set_alpn_protocols(["http/1.1"])
-    if ca_file:
-        try:
-            context.load_verify_locations(ca_file)
-        except OSError as error:
-            message = f"The ca_file setting, {ca_file}, is not a readable PEM file: {error}"
-            raise WebError("usage", message) from error
+    if authorities is not None:
+        # Windows exports DER by default. Text around PEM blocks may be in any encoding.
+        text = authorities.decode("ascii", "ignore").replace("\0", "")
+        context.load_verify_locations(cadata=text if "-----BEGIN" in text else authorities)
     return context

@@ -136,8 +136,9 @@ class Policy:
         if reason == addresses.METADATA or addresses.is_nat64(address):
             raise WebError("refused", f"{cause} No setting allows it, not even allow_hosts.")
         if reason == addresses.FAKE_IP and not target.literal:
-            remedy = 'If such a VPN is in use, the user can set fake_ip_ranges = ["198.18.0.0/15"]'
-            raise WebError("refused", f"{cause} {remedy} in {config_path()}.")
+            ranges = 'fake_ip_ranges = ["198.18.0.0/15", "fdfe:dcba:9876::/64"]'
+            remedy = f"If such a VPN is in use, the user can set {ranges} in {config_path()}."
+            raise WebError("refused", f"{cause} {remedy}")
         raise self._refusal(target, cause)
 
     def route_by_name(self, target: Target, *, public_only: bool) -> Route:

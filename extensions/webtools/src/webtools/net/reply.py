@@ -1,6 +1,7 @@
 """A server's reply."""
 
 import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -22,7 +23,7 @@ class Reply:
     def lifetime(self, most: float) -> float:
         """For how many seconds, up to `most`, the headers allow this reply to be reused."""
         control = (self.headers.get("cache-control") or self.headers.get("pragma", "")).lower()
-        if "no-store" in control or "no-cache" in control or self.headers.get("vary") == "*":
+        if "no-store" in control or "no-cache" in control or "*" in self.headers.get("vary", ""):
             return 0
         if match := re.search(r'\bmax-age="?(\d{1,10})', control):
             age = re.fullmatch(r"\d{1,10}", self.headers.get("age", ""))
@@ -34,7 +35,6 @@ class Reply:
 
 def seconds_until(date: str) -> float:
     """The time left until an HTTP date; 0 for one that is past or not valid."""
-    import time
     from email.utils import parsedate_to_datetime
 
     try:

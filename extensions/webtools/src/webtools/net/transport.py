@@ -1,14 +1,16 @@
 """One HTTP exchange, over a connection to an address that was checked. Only this opens sockets."""
 
+import re
 import socket
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextvars import ContextVar
 from ipaddress import ip_address
-from typing import Any
+from typing import Any, cast
 
 import aiohttp
 import yarl
 from aiohttp.abc import AbstractResolver, ResolveResult
+from aiohttp.connector import Connection
 
 from webtools import __version__
 from webtools.errors import WebError
@@ -17,11 +19,16 @@ from webtools.net.addresses import Address
 from webtools.net.environment import resolve, tls_context
 from webtools.net.policy import Route
 from webtools.net.reply import REDIRECTS, Reply
+from webtools.settings import Settings, config_path
 from webtools.text import one_line
 
 USER_AGENT = f"webtools/{__version__} (web reader for coding agents)"
 MAX_HEADER = 65_536  # real sites send 34 kB
 MAX_ERROR_BODY = 2**20  # enough to recognise a challenge or quote an API
+
+_LISTS = ("cache-control", "content-encoding", "vary")  # may come in several lines
+_FAILURES = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError)
+_NOT_THE_ISSUER = (9, 10, 62, 64)  # OpenSSL's codes: not yet valid, expired, wrong name or address
 
 # The addresses that the running request may connect to; None when its peer is the user's own
 # choice (a proxy, a search endpoint).
@@ -60,16 +67,33 @@ def _open_socket(info: tuple[Any, ...]) -> socket.socket:
     return socket.socket(family, kind, protocol)
 
 
+class _Response(aiohttp.ClientResponse):
+    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
+        self._peer = connection.protocol
+        return await super().start(connection)
+
+    def is_cut(self) -> bool:
+        """Whether the body, which was read without an error, is still only a part."""
+        if self.status == 206:
+            part = re.search(r"(\d+)-(\d+)/(\d+)", self.headers.get("Content-Range", ""))
+            if part and int(part[2]) - int(part[1]) + 1 < int(part[3]):
+                return True
+        # A body of no stated length ends with the connection; aiohttp takes a reset for that end.
+        framed = "Content-Length" in self.headers or "Transfer-Encoding" in self.headers
+        return not framed and isinstance(self._peer and self._peer.exception(), OSError)
+
+
 class Transport:
     def __init__(self) -> None:
-        # A pooled connection is not checked again, so each kind of peer has a pool of its own.
-        self._pools: dict[str, aiohttp.ClientSession] = {}
+        self._pools: dict[Hashable, aiohttp.ClientSession] = {}
 
     async def close(self) -> None:
         while self._pools:
             await self._pools.popitem()[1].close()
 
-    def _pool(self, name: str) -> aiohttp.ClientSession:
+    def _pool(self, route: Route | None, settings: Settings) -> aiohttp.ClientSession:
+        # A pooled connection is not checked again, so it serves only the rules that allowed it.
+        name = route and (route.private, settings.allow_hosts, settings.fake_ip_ranges)
         if name not in self._pools:
             self._pools[name] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(
@@ -80,6 +104,7 @@ class Transport:
                 timeout=aiohttp.ClientTimeout(),  # the caller's deadline covers everything
                 trust_env=False,  # it would send .netrc passwords
                 auto_decompress=False,
+                response_class=_Response,
                 max_line_size=MAX_HEADER,
                 max_field_size=MAX_HEADER,
                 max_headers=256,
@@ -93,25 +118,24 @@ class Transport:
         *,
         route: Route | None,
         proxy: str | None,
-        ca_file: str,
+        settings: Settings,
         data: bytes | None = None,
     ) -> Reply:
         """GET `url`, or POST `data` to it. Without a `route` the URL is trusted."""
         address = yarl.URL(url, encoded=True)
         host = address.raw_host or ""
-        options: dict[str, Any] = {"ssl": tls_context(ca_file)} if address.scheme == "https" else {}
-        if proxy or route is None:
-            pool, checked = "trusted", None
-        else:
-            pool, checked = "private" if route.private else "public", route.addresses
+        options: dict[str, Any] = {}
+        if address.scheme == "https" or (proxy or "").lower().startswith("https:"):
+            options["ssl"] = tls_context(settings.ca_file)
         if proxy and route and route.addresses and address.scheme == "https":
             # The proxy is asked for the checked address; the certificate must match the name.
-            headers = {**headers, "Host": address.raw_authority}
+            headers = {**headers, "Host": address.host_port_subcomponent or host}
             options["server_hostname"] = host.rstrip(".")
             address = address.with_host(str(min(route.addresses, key=lambda a: a.version)))
-        token = _checked.set(checked)
+        direct = None if proxy else route
+        token = _checked.set(direct.addresses if direct else None)
         try:
-            async with self._pool(pool).request(
+            async with self._pool(direct, settings).request(
                 "GET" if data is None else "POST",
                 address,
                 headers=headers,
@@ -120,68 +144,86 @@ class Transport:
                 allow_redirects=False,
                 **options,
             ) as response:
-                found = {k.decode("latin-1").lower(): v for k, v in response.raw_headers}
-                return Reply(
-                    url,
-                    response.status,
-                    {name: value.decode("latin-1") for name, value in found.items()}
-                    | {"cache-control": ", ".join(response.headers.getall("Cache-Control", ()))},
-                    await _read(response),
-                    response.headers.getall("Set-Cookie", []),
-                )
-        except (
-            aiohttp.ClientError,
-            aiohttp.http.HttpProcessingError,
-            OSError,
-            ValueError,
-        ) as error:
-            raise _explain(error, host, pinned=bool(route and route.addresses)) from error
+                found = _headers(response)
+                content = await _body(cast(_Response, response), found)
+                cookies = response.headers.getall("Set-Cookie", [])
+                return Reply(url, response.status, found, content, cookies)
+        except _FAILURES as error:
+            pinned = bool(route and route.addresses)
+            message = (proxy and _proxy_fault(error, host, pinned)) or _fault(error, host)
+            raise WebError("network", message) from error
         finally:
             _checked.reset(token)
 
 
-async def _read(response: aiohttp.ClientResponse) -> bytes:
+def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
+    """As Latin-1, which keeps every byte of a Location."""
+    found: dict[str, str] = {}
+    for raw_name, raw_value in response.raw_headers:
+        name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1").strip(" \t")
+        found[name] = f"{found[name]}, {value}" if name in found and name in _LISTS else value
+    return found
+
+
+async def _body(response: _Response, headers: Mapping[str, str]) -> bytes:
     if response.status in REDIRECTS:
         return b""
-    encodings = ",".join(response.headers.getall("Content-Encoding", ()))
+    try:
+        return await _read(response, body.layers(headers.get("content-encoding", "")))
+    except (WebError, *_FAILURES):
+        if response.ok:
+            raise
+        return b""  # the status says more than a fault in the error page would
+
+
+async def _read(response: _Response, layers: list[str]) -> bytes:
     size = response.content_length or 0
-    if response.ok and size > body.MAX_FILE:
+    if size > body.MAX_FILE:
         what = f"{one_line(response.content_type, 80)}, {size / 2**20:,.0f} MB"
         message = f"The file ({what}) is over the limit of {body.MAX_FILE >> 20} MB."
         raise WebError("too_large", f"{message} Download it instead.")
-    data = bytearray()
+    data = body.Buffer(size, compressed=bool(layers))
     async for chunk in response.content.iter_any():
-        data += chunk
-        if not response.ok and len(data) > MAX_ERROR_BODY:
+        data.add(chunk)
+        if not response.ok and data.tell() > MAX_ERROR_BODY:
             return b""
-        body.check_size(b"%PDF-" if encodings else data, len(data))
-    return body.decode(bytes(data), encodings)
+    if response.is_cut():
+        raise aiohttp.ClientPayloadError
+    return await body.decode(data.getvalue(), layers)
 
 
-def _explain(error: Exception, host: str, *, pinned: bool) -> WebError:
-    """Never quotes the library's own text for a proxy, whose URL may hold a password."""
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        reason = getattr(error.certificate_error, "verify_message", "") or "unknown issuer"
-        message = (
-            f"The certificate of {host} is not trusted ({one_line(reason, 150).rstrip('.')})."
-            " If a company CA issued it, the user can name that in the ca_file setting."
-        )
-    elif isinstance(error, aiohttp.ClientHttpProxyError):
+def _proxy_fault(error: Exception, host: str, pinned: bool) -> str | None:
+    """Never quotes the library's own text: a proxy's URL may hold a password."""
+    if isinstance(error, aiohttp.ClientHttpProxyError):
         message = f"The proxy would not connect to {host} (HTTP {error.status})."
         if error.status == 407:
-            message += " The user can put its name and password into HTTPS_PROXY."
-        elif pinned:
-            message += " If it accepts only names, the user can set proxy_dns = true."
-    elif isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.InvalidURL):
-        message = "The proxy cannot be reached. The user should check HTTPS_PROXY and HTTP_PROXY."
-    elif isinstance(error, aiohttp.ClientConnectorDNSError):
-        message = f"The name {error.host} was not found. Check the URL and the network."
-    elif isinstance(error, aiohttp.ClientSSLError):
-        message = f"No secure connection to {host} could be made. Use another source."
-    elif isinstance(error, aiohttp.ClientConnectorError):
-        message = f"{host} accepts no connection on port {error.port}. Check the URL, or try later."
-    elif isinstance(error, aiohttp.ClientPayloadError):
-        message = f"The reply from {host} was cut short. Try again."
-    else:
-        message = f"{host} closed the connection or sent no valid HTTP. Try again later."
-    return WebError("network", message)
+            return f"{message} The user can put its name and password into HTTPS_PROXY."
+        if pinned:
+            remedy = f"the user can set proxy_dns = true in {config_path()}"
+            return f"{message} If it accepts only names, {remedy}."
+        return f"{message} Check the URL, or use another source."
+    if isinstance(
+        error,
+        aiohttp.ClientProxyConnectionError | aiohttp.ClientConnectorDNSError | aiohttp.InvalidURL,
+    ):
+        return "The proxy cannot be reached. The user should check HTTPS_PROXY and HTTP_PROXY."
+    return None
+
+
+def _fault(error: Exception, host: str) -> str:
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        cause = error.certificate_error
+        reason = one_line(getattr(cause, "verify_message", "") or str(cause), 150).rstrip(".")
+        message = f"The certificate of {host} is not trusted ({reason}). Use another source."
+        if getattr(cause, "verify_code", None) in _NOT_THE_ISSUER:
+            return message
+        return f"{message} If a company CA issued it, the user can set ca_file in {config_path()}."
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        return f"The name {host} was not found. Check the URL and the network."
+    if isinstance(error, aiohttp.ClientSSLError):
+        return f"No secure connection to {host} could be made. Use another source."
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return f"No connection to {host} on port {error.port}. Check the URL, or try later."
+    if isinstance(error, aiohttp.ClientPayloadError):
+        return f"The reply from {host} was cut short. Try again."
+    return f"{host} closed the connection or sent no valid HTTP. Try again, or use another source."
