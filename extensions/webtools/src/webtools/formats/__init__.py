@@ -3,20 +3,13 @@
 from importlib import import_module
 
 from webtools.document import Document
-from webtools.formats.plain import charset
+from webtools.formats.plain import charset, wide_codec
 from webtools.formats.sniffing import sniff
 
 __all__ = ["read", "sniff"]
 
-# The module whose `read(data, url, content_type)` takes each kind, apart from HTML and PDF.
-_READERS = {
-    "office": "plain",
-    "markdown": "plain",
-    "notebook": "plain",
-    "text": "plain",
-    "image": "binary",
-    "binary": "binary",
-}
+# Any other kind has a module of its own name, with `read(data, url, content_type)`.
+_READERS = {"text": "plain", "image": "binary"}
 
 
 def read(kind: str, data: bytes, url: str, content_type: str, first: int = 1) -> Document:
@@ -24,11 +17,11 @@ def read(kind: str, data: bytes, url: str, content_type: str, first: int = 1) ->
     if kind == "html":
         from webtools.formats import html
 
-        return html.read(data, url, charset(content_type) or None)
+        return html.read(data, url, wide_codec(data) or charset(content_type) or None)
     if kind == "pdf":
         from webtools.formats import pdf
 
         return pdf.read(data, url, first)
-    reader = import_module(f"webtools.formats.{_READERS[kind]}")
+    reader = import_module(f"webtools.formats.{_READERS.get(kind, kind)}")
     document: Document = reader.read(data, url, content_type)
     return document

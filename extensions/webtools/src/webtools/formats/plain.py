@@ -9,27 +9,46 @@ from webtools.text import clean, one_line
 
 MAX_TITLE = 200
 
+_WIDE = {
+    "utf-32": rb"\xff\xfe\0\0|\0\0\xfe\xff",
+    "utf-16": rb"\xff\xfe|\xfe\xff",
+    "utf-16le": rb"([\t\n\r -~]\0){8}",
+    "utf-16be": rb"(\0[\t\n\r -~]){8}",
+}
+
 
 def read(data: bytes, url: str, content_type: str) -> Document:
     text = decode(data, content_type)
-    if not text or text.isspace():
-        return Document(file_name(url), [], url, ["The file is empty."])
-    return Document(file_name(url), [Block("verbatim", text)], url)
+    return titled([Block("verbatim", text)] if text and not text.isspace() else [], url)
+
+
+def titled(blocks: list[Block], url: str, title: str = "") -> Document:
+    """A file's document, named by `title`, by a heading at its top, or else by its URL."""
+    title = title or next((block.plain for block in blocks[:5] if block.kind == "heading"), "")
+    notes = [] if blocks else ["The file holds no text."]
+    return Document(one_line(title, MAX_TITLE) or file_name(url), blocks, url, notes)
 
 
 def decode(data: bytes, content_type: str) -> str:
-    """Clean text. Valid UTF-8 outranks the label, which is often just the server's default."""
-    label = charset(content_type)
-    if not label.startswith(("utf-16", "iso-2022")):  # these can pass for UTF-8
-        with suppress(UnicodeDecodeError):
-            return clean(data.decode())
+    """Clean text. The bytes outrank the label, which is often just the server's default."""
+    if codec := wide_codec(data):
+        return clean(data.decode(codec, "replace"))
+    label, text = charset(content_type), data.decode(errors="replace")
+    broken = text.count("\ufffd")
+    is_utf8 = not broken or 2 * broken < len(text) - len(text.encode("ascii", "ignore"))
+    if is_utf8 and not label.startswith("iso-2022"):  # which uses only ASCII's bytes
+        return clean(text)
     from turbohtml.detect import detect  # also registers the whatwg-* codecs
 
-    found = detect(data)
-    if label and not found.bom:
+    if label not in ("", "utf-8", "utf8"):
         with suppress(LookupError):
             return clean(data.decode(f"whatwg-{label}"))
-    return clean(data.decode(found.codec or "utf-8", "replace"))
+    return clean(data.decode(detect(data).codec or "utf-8", "replace"))
+
+
+def wide_codec(data: bytes) -> str | None:
+    """UTF-16 or UTF-32, known by a byte-order mark or by the zeros between letters."""
+    return next((codec for codec, start in _WIDE.items() if re.match(start, data)), None)
 
 
 def charset(content_type: str) -> str:

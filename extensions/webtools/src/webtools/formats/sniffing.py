@@ -3,12 +3,12 @@
 import re
 
 from webtools.formats import binary
-from webtools.formats.plain import charset, file_name
+from webtools.formats.plain import file_name, wide_codec
 
 HEAD = 16_384  # room for a licence comment before a page's first tag
 
 _PDF = re.compile(rb"%PDF-\d")
-_OFFICE_PART = re.compile(rb"word/document|ppt/presentation\.|xl/workbook\.")
+_OFFICE_PARTS = (b"word/document", b"ppt/presentation.", b"xl/workbook.", b"xl/worksheets/")
 _BOOK_TYPE = re.compile(rb"application/(epub\+zip|vnd\.oasis\.opendocument)")
 _NOT_CONTROLS = bytes([*range(7, 14), 26, 27, *range(32, 256)])
 
@@ -19,13 +19,15 @@ _TAG = re.compile(
     r"|table|[uod]l|li|pre|code|em|strong|main|article|section|header|nav|form|center|font"
     r"|blockquote|iframe|frameset|noscript)(\s|/?>)"
 )
-_JSON = re.compile(r'\{\s*["}]|\[\s*([\[\]{"]|(-?[\d.]+|true|false|null)\s*,)')
+_JSON = re.compile(r'\{\s*["}]|\[[\[\s]*([\]{"]|(-?[\d.]+|true|false|null)\s*[,\]](?![(:]))')
 _HEADING = re.compile(r"^#{1,6} \S", re.MULTILINE)
 _FENCE_OR_LINK = re.compile(r"^```|^[^#\n]*\w\]\((https?:|[./#])", re.MULTILINE)
 # Where repositories serve their files as text: there, HTML is source code.
-_RAW = re.compile(r"//(raw\.|[^/]*githubusercontent\.com/|cdn\.jsdelivr\.net/)|/(raw|plain)/")
+_RAW_HOST = re.compile(r"https?://(raw\.|[^/]*\.githubusercontent\.com/|cdn\.jsdelivr\.net/)")
+_RAW_PATH = re.compile(r"^http.*/(raw|plain)/")
 
 _PAGE_SUFFIXES = ("", "html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "cgi", "cfm")
+_TEMPLATE_SUFFIXES = ("txt", "j2", "jinja", "erb", "ejs", "hbs", "twig", "liquid", "tmpl", "tpl")
 _MARKDOWN_NAME = re.compile(r"\.(md|mdx|markdown|mdown|mkd)$|^llms(-\w+)?\.txt$")
 
 
@@ -34,11 +36,11 @@ def sniff(data: bytes, url: str, content_type: str) -> str:
     if kind := _by_signature(data):
         return kind
     media = content_type.partition(";")[0].strip().lower()
-    codec = _wide_codec(data, content_type)
+    codec = wide_codec(data)
     head = data[:HEAD].decode(codec or "utf-8", "replace").lstrip("\ufeff \t\r\n").lower()
     kind = _text_kind(head, url, media)
     if codec:
-        return "binary" if head.count("\ufffd") + head.count("\0") > 1 else kind
+        return "binary" if head.count("\ufffd") > 1 or _has_controls(head.encode()) else kind
     if not (kind == "html" and _PAGE.search(head)) and _has_controls(data):
         return "binary"
     return kind
@@ -46,9 +48,8 @@ def sniff(data: bytes, url: str, content_type: str) -> str:
 
 def _by_signature(data: bytes) -> str | None:
     if data.startswith(b"PK\3\4"):
-        office = _BOOK_TYPE.search(data, 0, 200) or b"META-INF/container.xml" in data
-        office = office or (b"[Content_Types].xml" in data and _OFFICE_PART.search(data))
-        return "office" if office else "binary"
+        book = _BOOK_TYPE.search(data, 0, 200) or b"META-INF/container.xml" in data
+        return "office" if book or any(part in data for part in _OFFICE_PARTS) else "binary"
     if data.startswith((b"\xd0\xcf\x11\xe0", b"{\\rtf")):
         return "office"
     if media := binary.media_type(data):
@@ -62,13 +63,6 @@ def _by_signature(data: bytes) -> str | None:
     return None
 
 
-def _wide_codec(data: bytes, content_type: str) -> str | None:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "utf-16"
-    label = charset(content_type)
-    return {"utf-16": "utf-16le", "utf-16le": label, "utf-16be": label}.get(label)
-
-
 def _has_controls(data: bytes) -> bool:
     """Text may hold a stray control byte; compressed data has one in ten."""
     return len(data.translate(None, _NOT_CONTROLS)) > 1 + min(len(data) // 100, 500)
@@ -77,23 +71,23 @@ def _has_controls(data: bytes) -> bool:
 def _text_kind(head: str, url: str, media: str) -> str:
     name = file_name(url).lower()
     suffix = match[1] if (match := re.search(r"\.([a-z][a-z0-9]*)$", name)) else ""
-    said_html = media in ("text/html", "application/xhtml+xml")
-    source = not said_html and bool(_RAW.search(url))
+    said_html, said_plain = media in ("text/html", "application/xhtml+xml"), media == "text/plain"
+    source = (not said_html and _RAW_HOST.match(url)) or (said_plain and _RAW_PATH.search(url))
     page_name = suffix in _PAGE_SUFFIXES and not source
     start = prologue.end() if (prologue := _PROLOGUE.match(head)) else 0
     if _PAGE.match(head, start):
-        template = suffix not in ("xml", "pdf") and media in ("text/plain", "") and not page_name
-        return "text" if source or template else "html"
+        return "text" if source or (said_plain and suffix in _TEMPLATE_SUFFIXES) else "html"
     if _JSON.match(head):
         return "notebook" if suffix == "ipynb" or '"cell_type"' in head else "text"
-    if _MARKDOWN_NAME.search(name) or media in ("text/markdown", "text/x-markdown"):
-        return "markdown"
-    if head.startswith(("<?xml", "<?php", "<svg", "<rss", "<feed")):
+    if head.startswith(("<?xml", "<?php", "<svg", "<rss", "<feed", "#!")):
         return "text"
-    if said_html and (page_name or head.startswith("<")) and _TAG.search(head):
-        return "html"
-    if page_name and "xml" not in media and _TAG.match(head, start):
-        return "html"
-    if not suffix and not head.startswith("#!") and _HEADING.search(head):
-        return "markdown" if _FENCE_OR_LINK.search(head) else "text"
-    return "text"
+    if _MARKDOWN_NAME.search(name):
+        return "markdown"
+    marked_down = not head.startswith("<") and _HEADING.search(head) and _FENCE_OR_LINK.search(head)
+    if media in ("text/markdown", "text/x-markdown"):
+        return "markdown" if page_name or marked_down else "text"
+    if marked_down and not suffix:
+        return "markdown"
+    if said_html and (page_name or head.startswith("<")):
+        return "html" if _TAG.search(head) or head.startswith("<!--") else "text"
+    return "html" if page_name and "xml" not in media and _TAG.match(head, start) else "text"
