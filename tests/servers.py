@@ -64,8 +64,8 @@ class Site(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, address="127.0.0.1", tls=None, behind=None):
-        super().__init__((address, 0), Handler)
+    def __init__(self, address="127.0.0.1", tls=None, behind=None, port=0):
+        super().__init__((address, port), Handler)
         self.routes, self.requests, self.connections = {}, [], 0
         self.tls, self.behind = tls, behind
         self.port = self.server_address[1]

@@ -15,6 +15,7 @@ from webtools.errors import WebError
 
 PROVIDERS = ("duckduckgo", "exa", "tavily", "brave", "searxng")
 MIN_CHARS = 200  # the least that leaves room for a table's header or a fence, and some text
+HOST_NAME = re.compile(r"(?=.{1,254}$)[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?")
 
 
 @dataclass(frozen=True)
@@ -158,9 +159,12 @@ def _network(text: str) -> str:
 def _host(text: str) -> str:
     """The host as a parsed URL spells it, so that the two can be compared."""
     host = f"[{text}]" if text.count(":") > 1 and "[" not in text else text
-    if re.search(r"[/\\@?#*,\s]|:\d*$", host) or not ada_url.check_url(f"http://{host}"):
-        raise ValueError(f"holds {text!r}, which is not a host name such as example.com")
-    return ada_url.URL(f"http://{host}").hostname.rstrip(".")
+    if not re.search(r"[/\\@?#“”‘’\s]|:\d*$", host) and ada_url.check_url(f"http://{host}"):
+        host = ada_url.URL(f"http://{host}").hostname
+        if host.startswith("[") or HOST_NAME.fullmatch(host):
+            return host.rstrip(".")
+    # In deny_hosts, an entry that can match nothing would fail in silence.
+    raise ValueError(f"holds {text!r}, which is not a host name such as example.com")
 
 
 def _domain(text: str) -> str:

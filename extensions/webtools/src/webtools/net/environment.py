@@ -1,6 +1,5 @@
 """What the user's machine provides: name look-ups, a proxy, certificate authorities."""
 
-import os
 import socket
 import ssl
 import sys
@@ -57,16 +56,13 @@ def _covers(entry: str, host: str) -> bool:
 
 @contextmanager
 def no_default_authorities() -> Iterator[None]:
-    """On import, aiohttp spends 40 ms loading certificates into two contexts that we never use."""
-    before = os.environ.get("SSL_CERT_FILE")
-    os.environ["SSL_CERT_FILE"] = os.devnull
+    """On import, aiohttp loads every CA certificate twice, into contexts that we never use."""
+    load = ssl.SSLContext.set_default_verify_paths
+    ssl.SSLContext.set_default_verify_paths = lambda self: None  # type: ignore[method-assign]
     try:
         yield
     finally:
-        if before is None:
-            del os.environ["SSL_CERT_FILE"]
-        else:
-            os.environ["SSL_CERT_FILE"] = before
+        ssl.SSLContext.set_default_verify_paths = load  # type: ignore[method-assign]
 
 
 def tls_context(ca_file: str) -> ssl.SSLContext:

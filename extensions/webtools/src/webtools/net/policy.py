@@ -12,7 +12,7 @@ from webtools.errors import WebError
 from webtools.links import MAX_URL
 from webtools.net import addresses
 from webtools.net.addresses import Address
-from webtools.settings import Settings, config_path
+from webtools.settings import HOST_NAME, Settings, config_path
 from webtools.text import one_line
 
 # Ports of other protocols, which browsers refuse too (the WHATWG Fetch standard's list).
@@ -28,7 +28,6 @@ _BAD_PORTS = frozenset(
         ),
     )
 )
-_NAME = re.compile(r"(?=.{1,254}$)[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?")
 _LOCAL_SUFFIXES = (".localhost", ".local", ".internal")
 
 
@@ -68,9 +67,9 @@ def parse(text: str, base: str | None = None) -> Target:
     if url.username or url.password:
         raise WebError("refused", "A URL with a user name or password is not read. Leave them out.")
     literal = None
-    if url.host_type != ada_url.HostType.DEFAULT:
+    with suppress(ValueError):  # not `url.host_type`, which is wrong for a relative URL
         literal = ip_address(host.strip("[]"))
-    elif not _NAME.fullmatch(host):
+    if not literal and not HOST_NAME.fullmatch(host):
         raise WebError("refused", f"{one_line(host, 100)!r} is not a valid host name.")
     address, _, fragment = url.href.partition("#")
     port = int(url.port or (443 if scheme == "https" else 80))

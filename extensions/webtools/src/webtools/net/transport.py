@@ -1,6 +1,5 @@
 """One HTTP exchange, over a connection to an address that was checked. Only this opens sockets."""
 
-import re
 import socket
 from collections.abc import Hashable, Mapping
 from contextvars import ContextVar
@@ -73,14 +72,9 @@ class _Response(aiohttp.ClientResponse):
         return await super().start(connection)
 
     def is_cut(self) -> bool:
-        """Whether the body, which was read without an error, is still only a part."""
-        if self.status == 206:
-            part = re.search(r"(\d+)-(\d+)/(\d+)", self.headers.get("Content-Range", ""))
-            if part and int(part[2]) - int(part[1]) + 1 < int(part[3]):
-                return True
-        # A body of no stated length ends with the connection; aiohttp takes a reset for that end.
+        """A body of no stated length ends with its connection; aiohttp takes a reset for that."""
         framed = "Content-Length" in self.headers or "Transfer-Encoding" in self.headers
-        return not framed and isinstance(self._peer and self._peer.exception(), OSError)
+        return not framed and self._peer is not None and isinstance(self._peer.exception(), OSError)
 
 
 class Transport:
@@ -169,11 +163,12 @@ async def _body(response: _Response, headers: Mapping[str, str]) -> bytes:
     if response.status in REDIRECTS:
         return b""
     try:
-        return await _read(response, body.layers(headers.get("content-encoding", "")))
+        data = await _read(response, body.layers(headers.get("content-encoding", "")))
     except (WebError, *_FAILURES):
         if response.ok:
             raise
         return b""  # the status says more than a fault in the error page would
+    return data if response.ok or len(data) <= MAX_ERROR_BODY else b""
 
 
 async def _read(response: _Response, layers: list[str]) -> bytes:
