@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 # A block's text holds two kinds of bracket. They are control characters, which `text.clean` has
 # removed from the page's own words, so a page cannot forge them.
@@ -18,6 +19,7 @@ SYNTAX_START, SYNTAX_END = "\x0e", "\x0f"  # around what Markdown shows and plai
 # so that a page far inside opens without waiting for the pages before it.
 WHOLE_PDF_PAGES = 300
 PART_PAGES = 50
+PAGE_SPAN = 1_000_000  # the offsets set aside for each page of a PDF that is read in parts
 
 _NOT_PLAIN = re.compile(f"{SYNTAX_START}[^{SYNTAX_END}]*{SYNTAX_END}|[{LINK_START}{LINK_END}]")
 _NOT_QUOTE = re.compile("[^>]")
@@ -49,7 +51,7 @@ def syntax(marks: str) -> str:
 class Block:
     kind: BlockKind
     text: str
-    level: int = 0
+    level: int = 0  # of any other kind than those above: that of the term whose definition it is in
     lead: str = ""  # list and quote marks before the first line, such as "> " or "  1. "
     tight: bool = False  # no blank line before it: a list's or a table's later lines
     links: Sequence[str] = ()  # one target for each link in the text, as the page wrote it
@@ -124,9 +126,19 @@ class Document:
         shown = (block for block in self.blocks if full or block.main)
         return _join([(block, links.write(block.markdown, block.links)) for block in shown])
 
+    def focus(self, query: str, max_chars: int = 4000) -> str:
+        """The passages that answer `query`; failing that, a line that says so and the outline."""
+        from webtools.reading import focus
+
+        return focus(self, query, max_chars)
+
+    @property
+    def in_parts(self) -> bool:
+        return self.page_count > WHOLE_PDF_PAGES
+
     @cached_property
     def whole(self) -> Whole:
-        return Whole(self.blocks)
+        return Whole(self)
 
     def to_json(self) -> str:
         columns = [[getattr(b, column.name) for b in self.blocks] for column in fields(Block)]
@@ -142,7 +154,8 @@ class Document:
 class Whole:
     """A document's whole Markdown text, with links as bare words. Offsets count in this text."""
 
-    def __init__(self, blocks: Sequence[Block]) -> None:
+    def __init__(self, document: Document) -> None:
+        self.blocks = blocks = document.blocks
         self.starts: list[int] = []  # of each block
         self.ends: list[int] = []
         parts: list[str] = []
@@ -157,6 +170,37 @@ class Whole:
             end += len(gap) + len(text)
             self.ends.append(end)
         self.text = "".join(parts)
+        self.memo: dict[str, Any] = {}  # what `reading` has worked out about this text
+        self._in_parts = document.in_parts
+        marks = [i for i, b in enumerate(blocks) if b.kind == "page"] if document.page_count else []
+        self._pages = [blocks[index].level for index in marks]
+        self._page_starts = [self.starts[index] for index in marks]
+
+    def block_at(self, position: int) -> int:
+        """The index of the block at `position`; between two blocks, of the later one."""
+        return bisect_right(self.ends, position)
+
+    def page_at(self, position: int) -> int:
+        return self._pages[max(bisect_right(self._page_starts, position) - 1, 0)]
+
+    def page_start(self, page: int) -> int:
+        index = bisect_left(self._pages, page)
+        return self._page_starts[index] if index < len(self._pages) else len(self.text)
+
+    def offset(self, position: int) -> int:
+        """The offset that callers are given for a position in `text`."""
+        if not self._in_parts:
+            return position
+        page = self.page_at(position)
+        if position >= len(self.text):
+            return page * PAGE_SPAN
+        return (page - 1) * PAGE_SPAN + position - self.page_start(page)
+
+    def position(self, offset: int) -> int:
+        if not self._in_parts:
+            return offset
+        before, within = divmod(offset, PAGE_SPAN)
+        return min(self.page_start(before + 1) + within, self.page_start(before + 2))
 
 
 def _join(rendered: Sequence[tuple[Block, str]]) -> str:

@@ -1,6 +1,8 @@
 """Cleaning of text that comes from outside."""
 
 import re
+from collections.abc import Sequence
+from itertools import groupby
 
 # Control characters could drive a terminal; tag characters and direction overrides hide text from
 # a person while a model still reads it. Joiners (U+200C, U+200D) carry meaning, and stay.
@@ -21,3 +23,10 @@ def one_line(text: str, limit: int) -> str:
     """Return `text` as one clean line of at most `limit` characters; a cut ends in an ellipsis."""
     line = " ".join(clean(" ".join(text.split())).split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def ranges(numbers: Sequence[int], noun: str) -> str:
+    """Rising numbers in short: "page 3", "pages 1-4, 9"."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    return f"{noun}{'s' if len(numbers) > 1 else ''} {one_line(listed, 200)}"

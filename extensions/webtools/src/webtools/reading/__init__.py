@@ -1,0 +1,103 @@
+"""From a Document to a view of it within a budget. No I/O."""
+
+from dataclasses import dataclass, field
+
+from webtools.document import PAGE_SPAN, Document
+from webtools.errors import WebError
+from webtools.reading.outline import outline
+from webtools.reading.sections import Sections
+from webtools.reading.window import window
+from webtools.reading.writer import LinkStyle, Writer
+from webtools.text import one_line, ranges
+
+OUTLINE_SHARE = 4  # an outline takes at most a quarter of a page's budget
+MUCH_SKIPPED = 2000  # characters; also a fifth of what was passed over or shown
+
+
+@dataclass
+class View:
+    text: str  # with its links' targets still open, see `LinkStyle.finish`
+    next_offset: int | None
+    notes: list[str] = field(default_factory=list)
+    pages: range = range(0)  # of a PDF, those that were read in order
+    matched: bool = True
+
+
+def total_chars(document: Document) -> int:
+    return document.page_count * PAGE_SPAN if document.in_parts else len(document.whole.text)
+
+
+def read_on(
+    document: Document,
+    budget: int,
+    style: LinkStyle | None = None,
+    offset: int = 0,
+    page: int = 0,
+    fragment: str = "",
+    *,
+    full: bool = False,
+) -> View:
+    """The text in order: from an offset, a PDF's page, a fragment's section, or the top."""
+    whole, notes = document.whole, []
+    start, stop = whole.position(offset), len(whole.text)
+    if page:
+        start = whole.page_start(page)
+    elif fragment and (section := Sections.of(whole).find(fragment)):
+        start, stop = section
+        full = full or not whole.blocks[whole.block_at(start)].main
+    elif fragment and fragment.lower() != "top":
+        notes.append(f"The page has no #{one_line(fragment, 80)}; this is its start.")
+    writer = Writer(document, budget, style)
+    shown = window(writer, start, stop, budget, full=full)
+    text = shown.text
+    if shown.end < stop and not offset and not page:
+        room = budget // OUTLINE_SHARE
+        # From a little before the end of the window, which shrinks to make room.
+        if contents := outline(document, max(shown.end - room, start + 1), room, full=full):
+            shown = window(writer, start, stop, budget - len(contents) - 2, full=full)
+            text = f"{shown.text.rstrip()}\n\n{contents}"
+
+    total, end = total_chars(document), whole.offset(shown.end)
+    view = View(text, end if end < total else None, notes)
+    extent = f"characters {start}-{end} of {total}"
+    if document.page_count:
+        view.pages = range(whole.page_at(start), whole.page_at(max(shown.end - 1, start)) + 1)
+        pages = f"{ranges(view.pages, 'page')} of {document.page_count}"
+        extent = pages if document.in_parts else f"{extent} ({pages})"
+    if view.next_offset is not None:
+        notes.append(f"Shown: {extent}. Continue with offset={end}, or pass a query.")
+    elif start:
+        notes.append(f"Shown: {extent}, the end.")
+    if shown.skipped >= max(MUCH_SKIPPED, (shown.end - start) // 5):
+        notes.append(f"{shown.skipped} characters of menus, sidebars or comments were left out;")
+        notes.append("full=true shows them.")
+    return view
+
+
+def ask(document: Document, query: str, budget: int, style: LinkStyle | None = None) -> View:
+    """The passages that answer `query` or, if there are none, the outline."""
+    from webtools.reading.passages import answer
+
+    found = answer(Writer(document, budget, style), query, budget)
+    missing = one_line(", ".join(word for word in found.missing), 200)
+    lacks = f" Not on the page: {missing}." if missing else ""
+    if not found.runs:
+        contents = outline(document, 0, budget)
+        remedy = "pass an offset from its outline" if contents else "leave out the query"
+        note = f"No passage matches the query.{lacks} Try other words, or {remedy}."
+        return View(contents, None, [note], matched=False)
+    total = total_chars(document)
+    size = f"{document.page_count} pages" if document.page_count else f"{total} characters"
+    note = f"Shown: the best passages of {size}.{lacks} To read on, pass a passage's offset."
+    end = document.whole.offset(found.runs[-1][1])
+    return View(found.text, end if end < total else None, [note])
+
+
+def focus(document: Document, query: str, budget: int) -> str:
+    if budget < 1 or not query.strip():
+        raise WebError("usage", 'Give a query and a budget, as in focus("set a timeout", 1500).')
+    view = ask(document, query, budget)
+    if view.matched:
+        return view.text
+    line = "No passage matches the query.\n\n"
+    return (line + outline(document, 0, budget - len(line)))[:budget].rstrip()

@@ -1,0 +1,3 @@
+from webtools.frontends.cli import main
+
+main()

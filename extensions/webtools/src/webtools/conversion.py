@@ -1,0 +1,73 @@
+"""Bytes to a Document: in this process where that is safe, else in the capped child."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from webtools import formats
+from webtools.document import PART_PAGES, Document
+from webtools.errors import WebError
+
+# Up to this size a conversion takes well under a second, so it cannot hold up a deadline.
+MAX_BYTES_HERE = 2**20
+
+
+def convert(data: bytes, url: str = "", content_type: str = "", *, timeout: float = 20) -> Document:
+    """Read a whole page or file, without the network. Raises WebError.
+
+    `url` is the base of its links. A long PDF has `timeout` seconds for each 50 pages.
+    """
+    from webtools.net.body import Buffer
+
+    if isinstance(data, str):
+        raise WebError("usage", "convert takes bytes. Pass text.encode(), or the file's own bytes.")
+    data, url, content_type = bytes(data), url or "", content_type or ""
+    Buffer().add(data)
+    kind = formats.sniff(data, url, content_type)
+    if not needs_child(kind, data):
+        return read_here(kind, data, url, content_type)
+
+    from webtools.child import Child
+
+    def part(first: int) -> Document:
+        job = (kind, data, url, content_type, first)
+        return Document.from_json(Child.take().run(timeout, "read", *job))
+
+    start = part(1)
+    if not start.in_parts:
+        return start
+    return join([start, *map(part, part_starts(start.page_count)[1:])])
+
+
+def needs_child(kind: str, data: bytes) -> bool:
+    if kind in ("image", "binary", "text"):
+        return False
+    return kind in ("pdf", "office") or len(data) > MAX_BYTES_HERE
+
+
+def read_here(kind: str, data: bytes, url: str, content_type: str, first: int = 1) -> Document:
+    try:
+        return formats.read(kind, data, url, content_type, first)
+    except WebError:
+        raise
+    except MemoryError as error:
+        message = "The file needs too much memory to convert. Download it instead."
+        raise WebError("too_large", message) from error
+    except Exception as error:  # no file may end the caller, whatever it does to a parser
+        message = f"The {kind} file could not be converted ({type(error).__name__})."
+        raise WebError("unreadable", f"{message} Look for another copy.") from error
+
+
+def part_starts(page_count: int) -> range:
+    """The first page of each part of a long PDF."""
+    return range(1, page_count + 1, PART_PAGES)
+
+
+def join(parts: Iterable[Document]) -> Document:
+    """Parts of a long PDF, in order, as one document."""
+    parts = list(parts)
+    return replace(
+        parts[0],
+        blocks=[block for part in parts for block in part.blocks],
+        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
+        scans=[page for part in parts for page in part.scans],
+    )

@@ -1,0 +1,57 @@
+"""The outline: where a document's sections start."""
+
+from collections.abc import Iterable, Sequence
+
+from webtools.document import Document
+from webtools.reading.sections import Sections
+from webtools.reading.writer import defuse
+from webtools.text import one_line
+
+MAX_TITLE = 70
+_HEAD = "Outline:"
+_THINNED = "Outline (not all sections):"
+
+
+def outline(document: Document, start: int, room: int, *, full: bool = False) -> str:
+    """The sections from `start` to the end, in at most `room` characters; "" if there are none."""
+    whole = document.whole
+    if document.in_parts:
+        entries = [
+            (level, f"{defuse(one_line(title, MAX_TITLE))} (page={page})")
+            for level, title, page in document.bookmarks
+            if page >= whole.page_at(start)
+        ]
+    else:
+        sections = Sections.of(whole)
+        later = [s for s in sections.all if s.start >= start]
+        entries = [
+            (s.rank, f"{sections.title(s, MAX_TITLE)} (offset={s.start})")
+            for s in later
+            if full or whole.blocks[s.block].main
+        ]
+    ranks = [rank for rank, _ in entries]
+    depths = {rank: depth for depth, rank in enumerate(sorted(set(ranks)))}
+    lines = [f"{' ' * depths[rank]}- {line}" for rank, line in entries]
+    chosen = _thin(ranks, [len(line) + 1 for line in lines], room - len(_THINNED))
+    shown = [lines[index] for index in chosen]
+    return "\n".join([_HEAD if len(shown) == len(lines) else _THINNED, *shown]) if shown else ""
+
+
+def _thin(ranks: Sequence[int], sizes: Sequence[int], room: int) -> Iterable[int]:
+    """Choose an outline's lines: whole levels while they fit, then an even share of the next."""
+    chosen: list[int] = []
+    for rank in sorted(set(ranks)):
+        level = [index for index, other in enumerate(ranks) if other == rank]
+        size = sum(sizes[index] for index in level)
+        if size > room:
+            count = len(level) * room // size if len(chosen) < 12 else 0
+            while count:
+                # Counted back from the last, so that the outline reaches the end of the page.
+                some = [level[-1 - step * len(level) // count] for step in range(count)]
+                if sum(sizes[index] for index in some) <= room:
+                    return sorted(chosen + some)
+                count = count * 19 // 20
+            break
+        chosen += level
+        room -= size
+    return sorted(chosen)

@@ -1,0 +1,70 @@
+"""Reading in order: as much as fits, from a position on."""
+
+from dataclasses import dataclass
+
+from webtools.reading.writer import Writer
+
+
+@dataclass
+class Window:
+    text: str
+    start: int
+    end: int
+    more: bool  # whether reading on from `end` would show anything
+    skipped: int  # characters that the main view left out
+
+
+def window(writer: Writer, start: int, stop: int, room: int, *, full: bool) -> Window:
+    """The text from `start` towards `stop`, in at most `room` characters.
+
+    Windows that follow each other join up exactly, as each keeps the gap after its last block.
+    """
+    whole = writer.whole
+    blocks, total = whole.blocks, len(whole.text)
+    index = whole.block_at(start)
+    full = full or not any(block.main for block in blocks)
+    aside = start > 0  # a position inside what is not main content shows that stretch
+    parts: list[str] = []
+    position, skipped = start, 0
+    while index < len(blocks):
+        block = blocks[index]
+        index += 1
+        end = whole.starts[index] if index < len(blocks) else total
+        aside = aside and not block.main
+        if not (full or aside or block.main):
+            skipped += end - position
+            position = end
+            continue
+        if position >= stop:
+            break
+        opening = "" if parts else writer.opening(position)
+        opening = opening if 2 * len(opening) < room else ""
+        room -= len(opening)
+        end, fits = min(end, stop), False
+        if end - position <= room:
+            text = writer.write(position, end) + writer.closing(end)
+            fits = (size := writer.size(text)) <= room
+        if not fits:
+            # A block that the next window could hold whole waits for it, unless much room is left.
+            if parts and (end - position < writer.budget // 3 or room < writer.budget // 8):
+                if len(parts) > 1 and blocks[index - 2].kind in ("heading", "term", "page"):
+                    position = _give_back(writer, parts, index - 2, position)
+                break
+            end = max(writer.cut(position, end, room), position + (not parts))
+            text = writer.write(position, end)
+            if writer.size(closed := text + writer.closing(end)) <= room:
+                text = closed
+            elif writer.size(text) > room:  # one character, which is a link
+                text = whole.text[position:end]
+            return Window("".join([*parts, opening, text]), start, end, end < total, skipped)
+        parts.append(opening + text)
+        position, room = end, room - size
+    return Window("".join(parts), start, position, position < total, skipped)
+
+
+def _give_back(writer: Writer, parts: list[str], index: int, position: int) -> int:
+    """Leave a heading that would come last to the next window, if it was the last one shown."""
+    if not writer.whole.blocks[index].main:
+        return position
+    parts.pop()
+    return writer.whole.starts[index]

@@ -1,0 +1,147 @@
+"""A stretch of a document's text as it is shown: links written out, fences and tables whole."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+
+from webtools.document import LINK_END, LINK_START, Document
+from webtools.links import LINK, Links, destination
+
+# The model will want these for a command, so they keep their address.
+_DOWNLOAD = re.compile(
+    r"[^?#]*//[^?#]*/[^?#]*\.(zip|tar|tgz|t?bz2?|gz|t?xz|zst|7z|rar|whl|egg|gem|jar|war|crate|nupkg"
+    r"|vsix|deb|rpm|apk|snap|appimage|dmg|pkg|exe|msi|msix|dll|so|dylib|bin|iso|img|qcow2|wasm"
+    r"|onnx|gguf|safetensors|parquet)([?#]|$)",
+    re.IGNORECASE,
+)
+_FORGED_LINK = re.compile(r"\]\(@(?=\d+\))")
+# Where to cut, the best first. A cut falls after the match.
+_CUTS = [re.compile(f"(?s).*(?:{cut})") for cut in (r"\n", r"[.!?:;]\s|[。！？]", r"[\s,，、]")]
+
+
+def defuse(text: str) -> str:
+    """Keep a page's words from posing as a numbered link. The length stays the same."""
+    return _FORGED_LINK.sub("](＠", text)
+
+
+class LinkStyle:
+    """Links by number, where no number has more than `digits` digits, or else by address."""
+
+    def __init__(self, digits: int | None) -> None:
+        self._digits = digits
+
+    def width(self, url: str) -> int:
+        return len(self._target(url, 10 ** (self._digits or 0) - 1))
+
+    def finish(self, text: str, assign: Callable[[Sequence[str]], Sequence[int]]) -> str:
+        """Fill in the targets that a Writer left open, with the numbers that `assign` gives."""
+        numbers = iter(assign(LINK.findall(text)))
+        return LINK.sub(lambda match: self._target(match[1], next(numbers)), text)
+
+    def _target(self, url: str, number: int) -> str:
+        return f"@{number}" if self._digits and not _DOWNLOAD.match(url) else destination(url)
+
+
+class Writer:
+    """Without a `style`, links are bare words; with one, their targets are left for `finish`."""
+
+    def __init__(self, document: Document, budget: int, style: LinkStyle | None = None) -> None:
+        self.document = document
+        self.whole = document.whole
+        self.budget = budget
+        self._style = style
+        self._links = Links(document.url)
+        self._spans: dict[int, list[tuple[int, int, str]]] = {}
+        self._urls: dict[str, str | None] = {}
+
+    def size(self, written: str) -> int:
+        """The most characters that `written` can come to."""
+        if not self._style:
+            return len(written)
+        width = self._style.width
+        return len(written) + sum(width(url) - len(url) - 2 for url in LINK.findall(written))
+
+    def excerpt(self, start: int, end: int) -> str:
+        """The text from `start` to `end`, with what it needs to stand alone."""
+        return self.opening(start) + self.write(start, end) + self.closing(end)
+
+    def write(self, start: int, end: int) -> str:
+        text = defuse(self.whole.text[start:end])
+        if not self._style:
+            return text
+        parts, done = [], 0
+        for index in range(self.whole.block_at(start), bisect_left(self.whole.starts, end)):
+            spans = self._link_spans(index)
+            for left, right, target in spans[bisect_left(spans, (start,)) :]:
+                if right > end:
+                    break
+                if target not in self._urls:
+                    self._urls[target] = self._links.resolve(target)
+                if url := self._urls[target]:
+                    words = text[left - start : right - start]
+                    parts += text[done : left - start], f"[{words}]({LINK_START}{url}{LINK_END})"
+                    done = right - start
+        return "".join(parts) + text[done:]
+
+    def opening(self, start: int) -> str:
+        """The fence of the code, or the header of the table, that `start` lies in."""
+        whole, added = self.whole, ""
+        index = whole.block_at(start)
+        block = whole.blocks[index]
+        if block.kind == "code" and start > whole.starts[index]:
+            added = f"{block.fence}{block.language}\n"
+        elif block.kind == "row" and (header := self._headers().get(index)) is not None:
+            added = defuse(whole.text[whole.starts[header] : whole.ends[header]]) + "\n"
+        return added if 2 * len(added) < self.budget else ""
+
+    def closing(self, end: int) -> str:
+        index = self.whole.block_at(end)
+        if index == len(self.whole.blocks) or end <= self.whole.starts[index]:
+            return ""
+        block = self.whole.blocks[index]
+        if block.kind != "code" or 4 * len(fence := block.fence) >= self.budget:
+            return ""
+        return fence if self.whole.text[end - 1] == "\n" else f"\n{fence}"
+
+    def cut(self, start: int, end: int, room: int) -> int:
+        """The best place, up to `end`, at which the text from `start` fits into `room`."""
+        ends = range(start + 1, min(end, start + room) + 1)
+        most = start + bisect_right(
+            ends, room, key=lambda stop: self.size(self.write(start, stop) + self.closing(stop))
+        )
+        index = self.whole.block_at(start)
+        if (block := self.whole.blocks[index]).kind == "code":  # a fence is never left alone
+            most = max(start, min(most, self.whole.ends[index] - len(block.fence) - 2))
+        return cut_before(self.whole.text, (start + most) // 2, most)
+
+    def _link_spans(self, index: int) -> list[tuple[int, int, str]]:
+        """Where each of a block's links starts and ends, and its target."""
+        block = self.whole.blocks[index]
+        if block.links and index not in self._spans:
+            found = zip(LINK.finditer(block.markdown), block.links, strict=False)
+            base = self.whole.starts[index]
+            self._spans[index] = [
+                (base + match.start() - 2 * n, base + match.end() - 2 * n - 2, target)
+                for n, (match, target) in enumerate(found)
+            ]
+        return self._spans.get(index, [])
+
+    def _headers(self) -> dict[int, int]:
+        """For each row of a table with a header, that header."""
+        memo = self.whole.memo
+        if "headers" not in memo:
+            memo["headers"], header = {}, None
+            for index, block in enumerate(self.whole.blocks):
+                if block.kind == "header":
+                    header = index
+                elif block.kind != "row" or not block.tight:
+                    header = None
+                elif header is not None:
+                    memo["headers"][index] = header
+        headers: dict[int, int] = memo["headers"]
+        return headers
+
+
+def cut_before(text: str, least: int, most: int) -> int:
+    """The end of a line, else of a sentence, else of a word, from `least` to `most`."""
+    return next((match.end() for cut in _CUTS if (match := cut.match(text, least, most))), most)

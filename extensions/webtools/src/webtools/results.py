@@ -1,0 +1,156 @@
+"""What the tools return. `str()` of each is what the model reads."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from webtools.errors import WebError
+
+_MARK = re.compile(r"<(?=\s{0,9}/?\s{0,9}page_text)", re.IGNORECASE)
+_LABEL = re.compile(r"\[(\s{0,9}Result\s{1,9}\d{1,12}\s{0,9})\]", re.IGNORECASE)
+
+
+def disarm(text: str) -> str:
+    """Keep outside text from closing its frame or posing as a result. The length stays the same."""
+    return _LABEL.sub(r"(\1)", _MARK.sub("‹", text))
+
+
+class Image(NamedTuple):
+    media_type: str
+    data: bytes
+
+
+@dataclass
+class Page:
+    """One page of a `web_extract` call: its text, or its error."""
+
+    number: int | None  # None where there is no URL that may be opened
+    url: str
+    title: str = ""
+    text: str = ""
+    total_chars: int = 0
+    next_offset: int | None = None
+    notes: list[str] = field(default_factory=list)  # what was shown, cut or ignored
+    error: WebError | None = None
+    image: Image | None = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        return _lines(*_header(self.number, self.title, self.url), self.body)
+
+    @property
+    def body(self) -> str:
+        if self.error:
+            return f"Error: {disarm(self.error.message)}"
+        frame = f"<page_text>\n{self.text}\n</page_text>" if self.text else ""
+        return _lines(frame, disarm(" ".join(self.notes)))
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("number", "title", "url", "text", "total_chars", "next_offset", "notes")
+        return {name: getattr(self, name) for name in names} | {"error": _error(self.error)}
+
+
+@dataclass
+class Result:
+    """One search hit."""
+
+    number: int
+    title: str
+    url: str
+    snippet: str
+    date: str = ""
+    page: Page | None = None  # its passages, if the search was asked to read it
+
+    def __str__(self) -> str:
+        return _lines(
+            *_header(self.number, self.title, self.url),
+            self.date and f"Date: {disarm(self.date)}",
+            self.snippet and f"Snippet: {disarm(self.snippet)}",
+            self.page.body if self.page else "",
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("number", "title", "url", "snippet", "date")
+        page = self.page and self.page.to_dict()
+        return {name: getattr(self, name) for name in names} | {"page": page}
+
+
+@dataclass
+class Found:
+    """The reply of `web_search`."""
+
+    results: list[Result] = field(default_factory=list)
+    provider: str | None = None
+    notes: list[str] = field(default_factory=list)
+    error: WebError | None = None  # set by `tools.call`; `Session.search` raises it
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def __str__(self) -> str:
+        if self.error:
+            return f"Error: {disarm(self.error.message)}"
+        return "\n\n".join([*map(str, self.results), disarm(" ".join(self.notes))]).strip()
+
+    @property
+    def failed(self) -> bool:
+        return self.error is not None
+
+    @property
+    def images(self) -> list[Image]:
+        return []
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "results": [result.to_dict() for result in self.results],
+            "provider": self.provider,
+            "notes": self.notes,
+            "error": _error(self.error),
+        }
+
+
+@dataclass
+class Pages:
+    """The reply of `web_extract`."""
+
+    pages: list[Page] = field(default_factory=list)
+    error: WebError | None = None  # of the whole call, set by `tools.call`
+
+    def __iter__(self) -> Iterator[Page]:
+        return iter(self.pages)
+
+    def __getitem__(self, index: int) -> Page:
+        return self.pages[index]
+
+    def __len__(self) -> int:
+        return len(self.pages)
+
+    def __str__(self) -> str:
+        if self.error:
+            return f"Error: {disarm(self.error.message)}"
+        return "\n\n".join(map(str, self.pages))
+
+    @property
+    def failed(self) -> bool:
+        """Whether no page could be read."""
+        return all(page.error for page in self.pages)
+
+    @property
+    def images(self) -> list[Image]:
+        return [page.image for page in self.pages if page.image]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"pages": [page.to_dict() for page in self.pages], "error": _error(self.error)}
+
+
+def _header(number: int | None, title: str, url: str) -> tuple[str, str]:
+    label = "" if number is None else f"[Result {number}] "
+    return f"{label}{disarm(title)}".strip(), url and f"URL: {disarm(url)}"
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))
+
+
+def _error(error: WebError | None) -> dict[str, str] | None:
+    return error and {"kind": error.kind, "message": error.message}
