@@ -38,7 +38,7 @@ metadata.google.internal intranet 127.0.0.1.. a..test a$b{.test a.test:22 a.test
 def judge(url, *found, public_only=False, **settings):
     """The route to `url`, whose name resolves to `found`."""
     rules, target = Policy(Settings(**settings)), parse(url)
-    rules.check(target)
+    rules.check(target, public_only=public_only)
     addresses = [target.literal] if target.literal else [ip_address(text) for text in found]
     return rules.route(target, addresses, public_only=public_only)
 
@@ -181,6 +181,12 @@ def test_allow_hosts(entry):
 @pytest.mark.parametrize("entry", ["test", "a.wiki.test", "wiki.test:80", "10.2.0.0/16"])
 def test_allow_hosts_is_exact(entry):
     assert refusal("http://wiki.test:8080", "10.1.2.3", allow_hosts=(entry,))
+
+
+@pytest.mark.parametrize("host", ["localhost", "10.1.2.3", "wiki.test"])
+def test_a_public_page_cannot_have_the_user_told_to_allow_a_host(host):
+    message = refusal(f"http://{host}", "10.1.2.3", public_only=True)
+    assert "A public page led" in message and "can add" not in message
 
 
 def test_a_range_covers_the_local_names_within_it():

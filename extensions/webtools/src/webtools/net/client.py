@@ -73,7 +73,7 @@ class Client:
         origin = target.origin
         own = {name.title(): value for name, value in (headers or {}).items()}
         while len(trail.hops) <= MAX_HOPS:
-            rules.check(target)
+            rules.check(target, public_only=trail.public_only)
             proxy = proxy_for(*target.origin)
             route = await self._route(target, rules, trail, proxied=bool(proxy))
             trail.hops += (target.url,)

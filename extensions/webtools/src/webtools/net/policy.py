@@ -106,7 +106,7 @@ class Policy:
             return True
         return False
 
-    def check(self, target: Target) -> None:
+    def check(self, target: Target, *, public_only: bool = False) -> None:
         """Everything that can be refused before a look-up."""
         self.check_lists(target)
         if target.port in _BAD_PORTS and self._entry(target) not in self.settings.allow_hosts:
@@ -114,7 +114,7 @@ class Policy:
             raise self._refusal(target, cause)
         # With a range in allow_hosts, it is the address of a local name that decides.
         if self._local_name(target) and not (self._named(target) or self._ranges):
-            raise self._refusal(target, f"{target.host} is a local name.")
+            raise self._refusal(target, f"{target.host} is a local name.", public_only)
 
     def route(self, target: Target, found: Sequence[Address], *, public_only: bool) -> Route:
         """Choose among the addresses `found` for a target, or refuse them all."""
@@ -138,14 +138,14 @@ class Policy:
             ranges = 'fake_ip_ranges = ["198.18.0.0/15", "fdfe:dcba:9876::/64"]'
             remedy = f"If such a VPN is in use, the user can set {ranges} in {config_path()}."
             raise WebError("refused", f"{cause} {remedy}")
-        raise self._refusal(target, cause)
+        raise self._refusal(target, cause, public_only)
 
     def route_by_name(self, target: Target, *, public_only: bool) -> Route:
         """Judge a name that only the proxy will resolve."""
         if self._named(target):
             return self._private(target, (), public_only)
         if self._local_name(target):
-            raise self._refusal(target, f"{target.host} is a local name.")
+            raise self._refusal(target, f"{target.host} is a local name.", public_only)
         return Route((), private=False)
 
     def _reason(self, target: Target, address: Address) -> str | None:
@@ -157,8 +157,7 @@ class Policy:
 
     def _private(self, target: Target, allowed: tuple[Address, ...], public_only: bool) -> Route:
         if public_only:
-            cause = f"A public page led to {target.host}, a private host."
-            raise WebError("refused", f"{cause} allow_hosts covers it only when asked for by URL.")
+            raise self._refusal(target, f"{target.host} is a private host.", public_only)
         return Route(allowed, private=True)
 
     def _named(self, target: Target) -> bool:
@@ -177,7 +176,10 @@ class Policy:
         host = target.host
         return not target.literal and ("." not in host or host.endswith(_LOCAL_SUFFIXES))
 
-    def _refusal(self, target: Target, cause: str) -> WebError:
+    def _refusal(self, target: Target, cause: str, public_only: bool = False) -> WebError:
+        if public_only:  # a page must not be able to have the user asked to open the guard
+            rule = "allow_hosts covers a private host only when it is asked for by URL."
+            return WebError("refused", f"{cause} A public page led to it, and {rule}")
         remedy = f'The user can add "{self._entry(target)}" to allow_hosts in {config_path()}.'
         return WebError("refused", f"{cause} Only public web addresses are read. {remedy}")
 
