@@ -201,7 +201,7 @@ class _Reader:
         elif tag == "Heading":
             self._heading(int(detail[1]))
         elif tag == "CodeBlock":
-            if code := self._line.take().strip("\n"):
+            if (code := self._line.take().strip("\n")).strip():
                 self.blocks.append(Block("code", code, language=self._language))
             self._tight = False
         elif tag == "HtmlBlock":

@@ -13,6 +13,7 @@ from webtools.net.policy import Target
 from webtools.net.reply import Reply
 from webtools.sites import Get
 from webtools.sites.sources import (
+    add_posts,
     failure,
     line,
     parse,
@@ -20,9 +21,9 @@ from webtools.sites.sources import (
     raw_file,
     start,
     together,
-    within_limit,
 )
 from webtools.text import clean
+from webtools.threads import in_thread
 
 API = "https://api.github.com"
 RAW = "https://raw.githubusercontent.com"
@@ -95,7 +96,11 @@ class _Repository:
         """The one place that sends the token."""
         headers = {"Accept": f"application/vnd.github{form}"}
         if not self.token:
-            return await self.get(url, headers)
+            reply = await self.get(url, headers)
+            if reply.status in (403, 429) and reply.headers.get("x-ratelimit-remaining") == "0":
+                cause = f"{failure(reply, SERVICE)} The user can raise the limit with github_token."
+                raise WebError("blocked", cause)
+            return reply
         reply = await self.get(url, headers | {"Authorization": f"Bearer {self.token}"})
         if reply.status == 401:
             raise WebError("http", f"{SERVICE} refused github_token (401). The user can renew it.")
@@ -161,7 +166,8 @@ class _Repository:
         if not text.strip():
             return []
         # As a block among others, a README in any other markup has to be fenced.
-        blocks = markdown.parse(text) if is_markdown else [Block("code", text.strip("\n"))]
+        fenced = [Block("code", text.strip("\n"))]
+        blocks = await in_thread(lambda: markdown.parse(text)) if is_markdown else fenced
         base = about["html_url"]
         root = base.removesuffix(quote(about["path"]))
         for block in blocks:
@@ -201,8 +207,7 @@ class _Repository:
             document.blocks.append(Block("paragraph", link("Files changed"), links=[diff]))
         document.notes = notes
         document.blocks += _post("Opened", f"issue-{issue.get('id')}", issue)
-        for item in within_limit(posts, document):
-            document.blocks += _reply(item)
+        await add_posts(document, posts, _reply)
         return document
 
     async def _all(self, path: str, what: str, notes: list[str], needed: bool = False) -> list[Any]:
@@ -230,10 +235,7 @@ class _Repository:
         reply = await self.call(self.url(f"releases?per_page={RELEASES}&page={int(page)}"))
         releases = parse(reply, SERVICE)
         document = start(f"Releases of {self.name}", self.target.url, not releases and "None.")
-        for release in within_limit(releases, document):
-            document.blocks += _release(release)
-            if count := len(release.get("assets", ())):
-                document.blocks.append(_item(f"Downloads: {count}", release["html_url"]))
+        await add_posts(document, releases, _listed_release)
         if _has_more(reply):
             older = f"https://github.com/{self.name}/releases?page={int(page) + 1}"
             document.notes.append("Older releases were not read.")
@@ -304,6 +306,13 @@ def _post(what: str, anchor: str, item: Any, fact: str = "") -> list[Block]:
     role = f" ({role})" if role in ("owner", "member", "collaborator") else ""
     byline = line(f"{what} by {author}{role}", _time(item)[:10], fact)
     return post(byline, [anchor], markdown.parse(item.get("body") or ""))
+
+
+def _listed_release(release: Any) -> list[Block]:
+    count = len(release.get("assets", ()))
+    return _release(release) + (
+        [_item(f"Downloads: {count}", release["html_url"])] if count else []
+    )
 
 
 def _release(release: Any) -> list[Block]:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from webtools import formats
@@ -14,7 +14,7 @@ from webtools.net.reply import Reply
 from webtools.text import one_line
 
 MAX_LINE = 300  # of a title, or of the line that names a post's author
-MAX_THREAD = 2_000_000  # characters of posts, which take about a second to convert at worst
+MAX_THREAD = 2_000_000  # characters of posts; 500 ordinary comments have a tenth of that
 
 _BYLINE = re.compile(
     r"^(?=\W*(\w+ )?(Comment|Review|Answer|Opened|Asked)\b.{0,40} by )", re.I | re.M
@@ -93,12 +93,15 @@ def post(byline: str, anchors: Sequence[str], body: list[Block]) -> list[Block]:
     return [Block("heading", byline, 2, anchors=anchors), *body]
 
 
-def within_limit(posts: list[Any], document: Document) -> list[Any]:
-    """The first posts, as many as MAX_THREAD allows."""
+async def add_posts(
+    document: Document, posts: list[Any], convert: Callable[[Any], list[Block]]
+) -> None:
+    """Add as many posts as MAX_THREAD allows. Meanwhile the caller's deadline can still fire."""
     size = 0
     for count, item in enumerate(posts):
         size += len(item.get("body") or "")
         if size > MAX_THREAD:
             document.notes.append(f"Too long: the last {len(posts) - count} posts are left out.")
-            return posts[:count]
-    return posts
+            return
+        document.blocks += convert(item)
+        await asyncio.sleep(0)

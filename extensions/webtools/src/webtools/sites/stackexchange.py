@@ -9,7 +9,7 @@ from webtools.document import Block, Document
 from webtools.errors import WebError
 from webtools.net.policy import Target
 from webtools.sites import Get
-from webtools.sites.sources import line, parse, post, start, together, within_limit
+from webtools.sites.sources import add_posts, line, parse, post, start, together
 
 API = "https://api.stackexchange.com/2.3"
 MAX_ANSWERS = 100  # the API's largest page
@@ -45,7 +45,7 @@ async def read(target: Target, get: Get) -> Document | None:
         by_id.values(),
         key=lambda a: (a["answer_id"] != linked, not a.get("is_accepted"), -a["score"]),
     )
-    return _thread(target, question, answers)
+    return await _thread(target, question, answers)
 
 
 async def _items(get: Get, url: str) -> list[Any]:
@@ -64,7 +64,7 @@ def _only(items: list[Any]) -> Any:
     return items[0]
 
 
-def _thread(target: Target, question: Any, answers: list[Any]) -> Document:
+async def _thread(target: Target, question: Any, answers: list[Any]) -> Document:
     count = question.get("answer_count", len(answers))
     closed = question.get("closed_reason")
     document = start(
@@ -75,14 +75,16 @@ def _thread(target: Target, question: Any, answers: list[Any]) -> Document:
         question.get("tags") and f"Tags: {', '.join(question['tags'])}",
     )
     document.blocks += _post("Asked", ["question"], question)
-    for answer in within_limit(answers, document):
-        anchors = [str(answer["answer_id"]), f"answer-{answer['answer_id']}"]
-        what = "Accepted answer" if answer.get("is_accepted") else "Answer"
-        document.blocks += _post(what, anchors, answer)
+    await add_posts(document, answers, _answer)
     if count > len(answers):
         document.notes.append(f"Only the best {len(answers)} of {count} answers were read.")
     document.notes.append("Comments on the posts were not read.")
     return document
+
+
+def _answer(answer: Any) -> list[Block]:
+    anchors = [str(answer["answer_id"]), f"answer-{answer['answer_id']}"]
+    return _post("Accepted answer" if answer.get("is_accepted") else "Answer", anchors, answer)
 
 
 def _post(what: str, anchors: list[str], item: Any) -> list[Block]:

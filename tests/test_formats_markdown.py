@@ -1,0 +1,94 @@
+import random
+import re
+
+import pytest
+
+from webtools import formats
+from webtools.document import LINK_END, LINK_START, SYNTAX_END, SYNTAX_START
+
+
+def read(text):
+    return formats.read("markdown", text.encode(), "https://example.com/docs/a.md", "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use List<String>, `Map<K, V>`, `` a`b ``, **bold**, _this_, ~~old~~ and $a_1 * b_2 * c$.",
+        "## GET /users/{id}",
+        "3. one\n   - sub\n   - [ ] task\n\n   more\n4. two",
+        "> quoted\n> lines",
+        '````md title="a"\n```\n\tinner <!-- kept -->\n```\n````',
+        "| a | b |\n|---|---|\n| `x\\|y` | [c](https://example.com/c) |\n|  | d |",
+        "\\# no heading[^1]\n\n[^1]: A note.",
+        '<script setup>\nimport a from "b"\n</script>',
+        "<!-- never closed\n\nwords",
+    ],
+)
+def test_markdown_comes_back_as_written(text):
+    assert read(text).markdown == text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Title\r\n=====\r\n\r\n    code", "# Title\n\n```\ncode\n```"),
+        ("[a][r]\n\n[r]: ../b", "[a](https://example.com/b)"),
+        ("[![CI](badge.svg)](/ci)", "[CI](https://example.com/ci)"),
+        ('See <a href="/c"><img alt="CI" src="b"></a>', "See [CI](https://example.com/c)"),
+        (
+            "![](shot.png) <me@example.com>",
+            "![image](https://example.com/docs/shot.png) me@example.com",
+        ),
+        ("<!-- unseen -->\n\na<!-- unseen -->b", "ab"),
+        ('<h1 align="center">Name</h1>', "# Name"),
+        ("a | b\n-|-\n1 | 2 | 3", "| a | b |\n|---|---|\n| 1 | 2 \\| 3 |"),
+        ("<Tab>\n  ```py\n  a\n\n    b\n  ```\n</Tab>", "<Tab>\n\n```py\na\n\n  b\n```\n\n</Tab>"),
+        ("!!! note\n\n    Prose.\n\nEnd.", "!!! note\n\nProse.\n\nEnd."),
+    ],
+)
+def test_other_spellings_keep_their_meaning(text, expected):
+    assert read(text).markdown == expected
+
+
+def test_plain_text_drops_marks_but_no_part_of_a_word():
+    text = "**Call** `f`, __init__, snake\\_case, 2*3*4 and [more](x)."
+    assert read(text).text == "Call f, __init__, snake_case, 2*3*4 and more."
+
+
+def test_anchors_are_githubs():
+    text = '# The `C++` API, v2!\n## Größe\n## Größe\n## Own {#mine}\n<a name="old"></a>\n\nText'
+    assert [list(block.anchors) for block in read(text).blocks] == [
+        ["the-c-api-v2"],
+        ["größe"],
+        ["größe-1"],
+        ["mine", "own"],
+        ["old"],
+    ]
+
+
+def test_the_title_is_the_front_matters_or_the_first_headings():
+    assert read('---\nid: 1\ntitle: "Guide"\n---\n## Part').title == "Guide"
+    assert read("# Name\n\nText").title == "Name"
+    assert read("Text").title == "a.md"
+
+
+def test_any_input_gives_well_formed_blocks():
+    pieces = (
+        re.findall(
+            r"\S+",
+            """* ** _ ~~ ` ``` [ ] ](u) ![ [^1] [^1]: > - 1. # | -|- $ \\ &#2; &#15; &#10; <a </a>
+        href="u"> <img src="s"> <!-- --> <Tab> </Tab> <br> <p> <td> é word --- === {#a}""",
+        )
+        + [" ", "\n", "\n\n", "    ", "\t", "\x02"] * 4
+    )
+    brackets = f"{LINK_START}{LINK_END}{SYNTAX_START}{SYNTAX_END}"
+    marks = f"(?:{SYNTAX_START}{SYNTAX_END})*"
+    rng = random.Random(0)
+    for _ in range(3000):
+        text = "".join(rng.choices(pieces, k=rng.randrange(40)))
+        for block in read(text).blocks:
+            found = re.sub(f"[^{brackets}]", "", block.text)
+            assert re.fullmatch(f"{marks}({LINK_START}{marks}{LINK_END}{marks})*", found), text
+            assert found.count(LINK_START) == len(block.links), text
+            assert block.text.strip() and (block.kind != "code" or not found), text
