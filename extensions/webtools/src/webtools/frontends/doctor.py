@@ -69,7 +69,8 @@ def _version(name: str) -> str:
 def _setting(settings: Settings, name: str) -> str:
     value = getattr(settings, name)
     if name.endswith("_url"):
-        value = _bare(value or PROVIDERS[name.removesuffix("_url")].endpoint)
+        url = value or PROVIDERS[name.removesuffix("_url")].endpoint
+        value = _without_password(re.sub(r"\?.+", "?[hidden]", url))  # a key may be in the query
     elif name.endswith("_token"):
         value = value and "[hidden]"
     elif isinstance(value, tuple):
@@ -79,16 +80,14 @@ def _setting(settings: Settings, name: str) -> str:
     return f"{name} = {value or 'none'} ({settings.origins.get(name, 'default')})"
 
 
-def _bare(url: str) -> str:
-    """`url` without the parts that can hold a password or a key."""
-    url = re.sub(r"(?s)^(\w+://)?.*@", r"\1[hidden]@", url, count=1)
-    return re.sub(r"(?s)\?.+", "?[hidden]", url)
+def _without_password(url: str) -> str:
+    return re.sub(r"(?s)^(\w+://)?.*@", r"\1[hidden]@", url, count=1)
 
 
 def _network(settings: Settings) -> Section:
     proxies = urllib.request.getproxies()
     lines = [
-        f"{scheme.upper()}_PROXY: {_bare(proxies[scheme])}"
+        f"{scheme.upper()}_PROXY: {_without_password(proxies[scheme])}"
         for scheme in ("https", "http", "all", "no")
         if scheme in proxies
     ] or ["Proxy: none"]
@@ -130,12 +129,12 @@ async def _probe(searcher: Searcher, endpoint: Endpoint) -> Section:
         name += f" ({variable} is {'set' if endpoint.key else 'not set'})"
     times = []  # the last step that is announced is the request itself
     try:
-        hits = await searcher.ask(
+        hits = await searcher.hits(
             endpoint, PROBE, lambda _: times.append(time.monotonic()), fresh=True
         )
     except WebError as error:
         details = _shape(error.reply) if isinstance(error, Unrecognised) else []
-        return [f"{name}: FAILED ({error.kind}). {error}", *details], False
+        return [f"{name}: FAILED. {error}", *details], False
     if not hits:
         return [f"{name}: FAILED. It answers, but with no results for a common query."], False
     seconds = time.monotonic() - times[-1]

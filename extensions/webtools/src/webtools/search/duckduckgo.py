@@ -56,12 +56,10 @@ def _region(region: str) -> str:
 def parse(reply: Reply) -> list[Hit]:
     import turbohtml
 
-    from webtools.formats.plain import charset
+    from webtools.formats.plain import decode
 
     # Only elements decide: the page echoes the query, and a snippet can quote any marker.
-    page = turbohtml.parse(
-        reply.body, encoding=charset(reply.content_type) or None, detect_encoding=True
-    )
+    page = turbohtml.parse(decode(reply.body, reply.content_type))
     if page.select_one("form#challenge-form"):
         raise Blocked("a bot check")
     if reply.status in (202, 403, 418, 429):

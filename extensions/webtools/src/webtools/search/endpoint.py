@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import math
 import os
 import re
 from dataclasses import replace
@@ -21,7 +22,7 @@ PROVIDERS: dict[str, Provider] = {
 }
 MAX_TITLE, MAX_SNIPPET = 200, 400  # DuckDuckGo's own fit; others send thousands of characters
 MAX_HITS = 100  # read from one reply
-_MIN_SECRET = 8  # anything shorter is no real key, and hiding it would garble the hits
+_MIN_SECRET = 6  # anything shorter is no real key, and hiding it would garble the hits
 
 
 class Endpoint:
@@ -32,6 +33,8 @@ class Endpoint:
         if name == "searxng":  # the instance's front page stands for its search address
             self.url = re.sub(r"^([^?#]*?/)(?:search/)?(?=[?#]|$)", r"\1search", self.url)
         self.key = os.environ.get(provider.key_variable, "").strip()
+        self.alone = provider.gap is None  # one request at a time
+        self.gap = min(settings.search_gap, math.inf if provider.gap is None else provider.gap)
         # Another address or key has limits of its own, so it has its own pace and rest.
         self.identity = f"{name} {_digest(self.url, self.key)}"
 
@@ -49,11 +52,14 @@ class Endpoint:
     def check(self) -> None:
         provider = self.provider
         if not self.url:
-            raise WebError("usage", f"the user has not set {provider.name}_url")
-        if provider.needs_key and not self.key:
-            raise WebError("usage", f"the user has not set {provider.key_variable}")
-        if not (self.key.isascii() and self.key.isprintable()):
-            raise WebError("usage", f"{provider.key_variable} holds characters that no key has")
+            cause = f"the user has not set {provider.name}_url"
+        elif provider.needs_key and not self.key:
+            cause = f"the user has not set {provider.key_variable}"
+        elif not (self.key.isascii() and self.key.isprintable()):
+            cause = f"{provider.key_variable} holds characters that no key has"
+        else:
+            return
+        raise WebError("usage", f"{provider.label} was not asked: {cause}.")
 
     async def send(self, client: Client, request: Request) -> list[Hit]:
         """The hits, cleaned and each once. An error's message is a clause: the cause alone."""

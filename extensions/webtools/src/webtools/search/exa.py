@@ -21,8 +21,8 @@ from webtools.search.provider import (
 
 MAX_QUERY = 2000  # our own limit; Exa states none
 _RECORD = re.compile(
-    r"(?:\A|\n\n---\n\n)Title: ?(.*)\nURL: (.*)(?:\nPublished: (.*))?(?:\nAuthor: .*)?"
-    r"(?:\n(?:Highlights|Text):)?"
+    r"(?:\A|\n\n---\n\n)Title: (.*(?:\n.+){0,3}?)\nURL: (.*)(?:\nPublished: (.*))?"
+    r"(?:\nAuthor: .*)?(?:\n(?:Highlights|Text):)?"
 )
 
 
@@ -58,7 +58,8 @@ def parse(reply: Reply) -> list[Hit]:
     if text.startswith("No search results found"):
         return []
     # The limit has been seen announced as an ordinary result.
-    raise error if isinstance(error := _error(text), Blocked) else Unrecognised(reply)
+    limit = _error(text)
+    raise limit if isinstance(limit, Blocked) else Unrecognised(reply)
 
 
 def _message(body: bytes) -> dict[str, Any]:
@@ -75,7 +76,7 @@ def _error(text: str) -> WebError:
     if inner := re.match(r"\w+ error \((\d{3})\): (.*)", text):
         return failure(int(inner[1]), inner[2])
     if "rate limit" in text[:200].lower():
-        return Blocked(quoted(text, "its limit"))
+        return Blocked(quoted(text, "rate limit"))
     return WebError("http", quoted(text, "an error"))
 
 

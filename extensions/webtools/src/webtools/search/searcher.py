@@ -11,7 +11,7 @@ from webtools.net import policy
 from webtools.net.client import Client
 from webtools.search import consent
 from webtools.search.consent import FALLBACK, Ask
-from webtools.search.endpoint import Endpoint
+from webtools.search.endpoint import PROVIDERS, Endpoint
 from webtools.search.pace import Pace, in_words
 from webtools.search.provider import BadKey, Blocked, Hit, Query, Request, Unrecognised
 from webtools.settings import Settings, config_path
@@ -21,7 +21,7 @@ from webtools.text import one_line
 CACHE_SECONDS = 15 * 60
 MAX_WAIT = 30  # a longer queue is refused at once: ten searches at the default pace
 MAX_OVERRUN = 2 * MAX_WAIT  # for a queue that slow replies made longer than it looked
-_POLL = 0.05
+_POLL = 0.25  # the longest sleep in a queue, which a block or a cancelled search may cut short
 
 Progress = Callable[[str], None]
 
@@ -57,74 +57,69 @@ class Searcher:
                 return _answer(endpoint, query, hits, [])
         errors: list[WebError] = []
         notes: list[str] = []
-        for endpoint in endpoints:
+        while endpoints:
+            endpoint = endpoints.pop(0)
             try:
-                return _answer(endpoint, query, await self.ask(endpoint, query, progress), notes)
+                return _answer(endpoint, query, await self.hits(endpoint, query, progress), notes)
             except WebError as error:
                 errors.append(error)
                 notes.append(error.message)
-            blocked = [e for e, x in zip(endpoints, errors, strict=False) if isinstance(x, Blocked)]
-            if endpoint is endpoints[-1] and blocked and unasked and FALLBACK.name not in names:
-                notes += await self._seek_consent(blocked[0])
+            blocks = [n for n, e in zip(names, errors, strict=False) if isinstance(e, Blocked)]
+            if blocks and unasked and not endpoints and FALLBACK.name not in names:
+                notes += await self._seek_consent(PROVIDERS[blocks[0]].label, settings)
                 if self.consent in ("session", "always"):
                     names.append(FALLBACK.name)
                     endpoints.append(Endpoint(FALLBACK.name, settings))
         kind = "blocked" if any(error.kind == "blocked" for error in errors) else errors[0].kind
         raise WebError(kind, " ".join([*notes, *_advice(errors, names, settings)]))
 
-    async def ask(
-        self,
-        endpoint: Endpoint,
-        query: Query,
-        progress: Progress | None = None,
-        *,
-        fresh: bool = False,
+    async def hits(
+        self, endpoint: Endpoint, query: Query, progress: Progress | None, *, fresh: bool = False
     ) -> list[Hit]:
         """One provider's hits, asked for in turn and never during a rest. `fresh`: no cache."""
-        provider, key, request = endpoint.provider, endpoint.identity, endpoint.request(query)
-        label, gap, alone = provider.label, endpoint.settings.search_gap, provider.gap is None
-        gap = gap if provider.gap is None else min(gap, provider.gap)
-        try:
-            endpoint.check()
-        except WebError as error:
-            raise WebError(error.kind, f"{label} was not asked: {error}.") from error
+        endpoint.check()
+        label, gap, request = endpoint.provider.label, endpoint.gap, endpoint.request(query)
+        _ = self._client.transport  # imported now, or a busy machine would send late in its turn
         started, announced = time.monotonic(), False
-        with self.pace.place(key) as ticket:
-            while True:
-                # The same search may have been just ahead in the queue.
-                if not fresh and (hits := self._cached(endpoint, request)) is not None:
-                    return hits
-                rest, wait = self.pace.turn(key, ticket, gap, hold=alone)
+        with self.pace.place(endpoint.identity) as ticket:
+            # The same search may be just ahead in the queue.
+            while fresh or (hits := self._cached(endpoint, request)) is None:
+                rest, wait = self.pace.turn(endpoint.identity, ticket, gap, alone=endpoint.alone)
                 if rest:
                     raise Blocked(f"{label} blocked an earlier search, {_resting(rest)}.")
-                if wait is None:
-                    break
+                if not wait:
+                    return await self._send(endpoint, request, progress)
                 if wait > MAX_WAIT or time.monotonic() - started > MAX_OVERRUN:
-                    cause = f"Too many searches are waiting for {label}, {gap:g} s apart"
-                    raise WebError("blocked", f"{cause}. Try again in {in_words(wait)}.")
+                    cause = f"The queue for {label} is too long (search_gap is {gap:g} s)"
+                    raise WebError("blocked", f"{cause}. Wait {in_words(wait)}, then search again.")
                 if progress and wait >= 1 and not announced:
-                    progress(f"Waiting {in_words(wait)} to keep {label}'s pace")
+                    progress(f"Waiting {in_words(wait)} for a turn at {label}")
                     announced = True
-                await asyncio.sleep(min(max(wait / 2, _POLL / 5), _POLL * 5))
+                await asyncio.sleep(min(wait, _POLL))
+            return hits
+
+    async def _send(
+        self, endpoint: Endpoint, request: Request, progress: Progress | None
+    ) -> list[Hit]:
+        label, key = endpoint.provider.label, endpoint.identity
+        try:
             if progress:
                 progress(f"Searching {label}")
-            try:
-                hits = await endpoint.send(self._client, request)
-            except Blocked as block:
-                rest = self.pace.blocked(key, block.seconds)
-                raise Blocked(
-                    f"{label} blocked this search ({block}), {_resting(rest)}."
-                ) from block
-            except WebError as error:
-                error.message = _explain(endpoint, error)
-                raise
-            finally:
-                if alone:
-                    self.pace.ended(key)
-            self.pace.answered(key)
+            hits = await endpoint.send(self._client, request)
+        except Blocked as block:
+            rest = self.pace.blocked(key, block.seconds)
+            raise Blocked(f"{label} blocked this search ({block}), {_resting(rest)}.") from block
+        except WebError as error:
+            error.message = _explain(endpoint, error)
+            raise
+        else:
             value = json.dumps([astuple(hit) for hit in hits]).encode()
             self._cache.put(endpoint.cache_key(request), value, CACHE_SECONDS)
+            self.pace.answered(key)
             return hits
+        finally:
+            if endpoint.alone:
+                self.pace.ended(key)
 
     def _cached(self, endpoint: Endpoint, request: Request) -> list[Hit] | None:
         try:
@@ -133,11 +128,10 @@ class Searcher:
         except (TypeError, ValueError):
             return None
 
-    async def _seek_consent(self, blocked: Endpoint) -> list[str]:
+    async def _seek_consent(self, label: str, settings: Settings) -> list[str]:
         async with self._asking:
             if self.consent or not self._ask:
                 return []
-            label, settings = blocked.provider.label, blocked.settings
             self.consent, notes = await consent.obtain(self._ask, label, settings)
             return notes
 
@@ -156,10 +150,11 @@ def _explain(endpoint: Endpoint, error: WebError) -> str:
 def _advice(errors: list[WebError], names: list[str], settings: Settings) -> list[str]:
     advice = []
     if any(isinstance(error, Blocked) for error in errors):
-        advice.append("Rewording will not help. Until then, read pages whose URLs you know.")
+        advice.append("Rewording will not help: wait, or read pages whose URLs you know.")
     if any(isinstance(error, Unrecognised) for error in errors):
         advice.append("The user can run `webtools doctor` (in Pi, /webtools) for a bug report.")
-    if spare := [name for name in (FALLBACK.name, "tavily") if name not in names]:
+    spare = [name for name in (FALLBACK.name, "tavily") if name not in names]
+    if spare and not all(isinstance(error, BadKey) or error.kind == "usage" for error in errors):
         chosen = [*settings.providers, spare[0]]
         how = f"providers = {json.dumps(chosen)} in {config_path()}"
         if settings.origins.get("providers", "").startswith("WEBTOOLS_"):
