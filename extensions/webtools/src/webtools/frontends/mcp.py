@@ -1,0 +1,72 @@
+"""The MCP server, on standard input and output."""
+
+import asyncio
+import base64
+from contextlib import suppress
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from webtools import Session, __version__, tools
+from webtools.numbers import SharedNumbers
+
+# No output schema: some clients would show the model the JSON in place of the framed text.
+TOOLS = [
+    types.Tool(
+        name=tool["name"],
+        description=tool["description"],
+        input_schema=tool["parameters"],
+        annotations=types.ToolAnnotations(read_only_hint=True, open_world_hint=True),
+    )
+    for tool in tools.DEFINITIONS
+]
+
+
+async def _list_tools(context: ServerRequestContext[Session], _: Any) -> types.ListToolsResult:
+    return types.ListToolsResult(tools=TOOLS)
+
+
+async def _call_tool(
+    context: ServerRequestContext[Session], call: types.CallToolRequestParams
+) -> types.CallToolResult:
+    if call.name not in (names := [tool.name for tool in TOOLS]):
+        message = f"There is no tool {call.name!r}. The tools are {' and '.join(names)}."
+        raise MCPError(types.INVALID_PARAMS, message)
+    reports: list[asyncio.Task[None]] = []
+    async with asyncio.TaskGroup() as group:
+
+        def progress(text: str) -> None:
+            report = context.session.report_progress(len(reports) + 1, message=text)
+            reports.append(group.create_task(report))
+
+        result = await tools.call(
+            context.lifespan_context, call.name, call.arguments or {}, progress
+        )
+    images = [
+        types.ImageContent(mime_type=image.media_type, data=base64.b64encode(image.data).decode())
+        for image in result.images
+    ]
+    return types.CallToolResult(
+        content=[types.TextContent(text=str(result)), *images], is_error=result.failed
+    )
+
+
+async def _serve() -> None:
+    server = Server(
+        "webtools",
+        version=__version__,
+        instructions="\n".join(tools.GUIDELINES),
+        lifespan=lambda _: Session(numbers=SharedNumbers(own_only=True), images=True),
+        on_list_tools=_list_tools,
+        on_call_tool=_call_tool,
+    )
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def serve() -> None:
+    """Serve until the client closes standard input."""
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_serve())
