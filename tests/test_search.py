@@ -125,7 +125,7 @@ async def test_the_users_lists_hide_hits_and_say_so_also_when_cached(web):
     assert answer.notes == ["1 hit hidden by the user's deny_hosts or only_hosts setting."]
     web.set("WEBTOOLS_ONLY_HOSTS", "example.com")
     answer = await web.search()
-    assert not answer.hits and answer.notes[0].startswith("10 hits hidden")
+    assert not answer.hits and answer.hidden == 10 and "10 hits hidden" in answer.notes[0]
     assert len(web.asked) == 1
 
 
@@ -162,7 +162,7 @@ async def test_a_true_no_results_is_final(web):
 
 
 async def test_each_provider_has_its_own_time_and_each_failure_is_named(web):
-    web.set("WEBTOOLS_PROVIDERS", "duckduckgo,brave,searxng")
+    web.set("WEBTOOLS_PROVIDERS", "brave,duckduckgo,searxng")
     web.set("WEBTOOLS_TIMEOUT", "0.2")
     web.set("WEBTOOLS_SEARXNG_URL", "")
     web.site.routes["/duckduckgo"] = lambda handler: time.sleep(1)
@@ -368,15 +368,17 @@ async def test_only_a_block_raises_the_question(web):
     assert not questions
 
 
-async def test_always_keeps_a_linked_file_and_its_mode(web, home):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+async def test_always_keeps_a_linked_file_its_mode_and_its_encoding(web, home, encoding):
     real = home / "dotfiles.toml"
-    real.write_text('# mine\nregion = "de-DE"')
+    real.write_text('# für mich\nregion = "de-DE"', encoding)
     real.chmod(0o640)
     config_path().parent.mkdir(parents=True)
     config_path().symlink_to(real)
     web.block()
     await web.search("words", web.another(person(1, [])))
-    assert real.read_text() == '# mine\nregion = "de-DE"\nproviders = ["duckduckgo", "exa"]\n'
+    expected = '# für mich\nregion = "de-DE"\nproviders = ["duckduckgo", "exa"]\n'
+    assert real.read_bytes() == expected.encode(encoding)
     assert config_path().is_symlink() and real.stat().st_mode & 0o777 == 0o640
 
 
@@ -409,12 +411,11 @@ def test_adding_a_provider_only_ever_inserts():
     for _ in range(200):
         lines = [*chance.sample(others, chance.randrange(5)), chance.choice(forms)]
         chance.shuffle(lines)
-        plain = "\n".join(lines).replace("\n", chance.choice(["\n", "\r\n"]))
-        text = chance.choice(["", "\ufeff"]) + plain
+        text = "\n".join(lines).replace("\n", chance.choice(["\n", "\r\n"]))
         edited = consent.with_provider(text, "exa")
         remaining = iter(edited)
         assert all(character in remaining for character in text)
-        after = tomllib.loads(edited.removeprefix("\ufeff"))
+        after = tomllib.loads(edited)
         assert after["providers"] in (["duckduckgo", "exa"], "duckduckgo,exa")
-        assert after == tomllib.loads(plain) | {"providers": after["providers"]}
+        assert after == tomllib.loads(text) | {"providers": after["providers"]}
         assert consent.with_provider(edited, "exa") == edited

@@ -1,5 +1,6 @@
 """Asking a person whether queries may go to a second company, and keeping the answer."""
 
+import json
 import os
 import re
 import shutil
@@ -45,12 +46,14 @@ def add_provider(path: Path, name: str) -> None:
     exists = path.exists()
     if exists and not os.access(path, os.W_OK):
         raise PermissionError(path)
-    text = with_provider(path.read_bytes().decode() if exists else "", name)
+    data = path.read_bytes() if exists else b""
+    encoding = json.detect_encoding(data)  # as the settings are read
+    data = with_provider(data.decode(encoding), name).encode(encoding)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.{os.getpid()}.new")
     try:
         draft.touch(mode=0o600)  # the file may hold a token
-        draft.write_bytes(text.encode())
+        draft.write_bytes(data)
         if exists:
             shutil.copymode(path, draft)
         draft.replace(path)
@@ -61,14 +64,14 @@ def add_provider(path: Path, name: str) -> None:
 def with_provider(text: str, name: str) -> str:
     import tomllib
 
-    before = tomllib.loads(text.removeprefix("\ufeff"))
+    before = tomllib.loads(text)
     old, default = before.get("providers"), Settings.providers[0]
     if name in re.findall(r"\w+", str(old).lower()):
         return text
     new: object
     if old is None:
         end = "\r\n" if "\r\n" in text else "\n"
-        start = end if text.removeprefix("\ufeff") and not text.endswith("\n") else ""
+        start = end if text and not text.endswith("\n") else ""
         new, addition = [default, name], f'{start}providers = ["{default}", "{name}"]{end}'
         places = [len(text)]
     elif isinstance(old, list):
@@ -82,6 +85,6 @@ def with_provider(text: str, name: str) -> str:
     for place in places:
         edited = text[:place] + addition + text[place:]
         with suppress(ValueError):
-            if tomllib.loads(edited.removeprefix("\ufeff")) == before | {"providers": new}:
+            if tomllib.loads(edited) == before | {"providers": new}:
                 return edited
     raise ValueError("the providers setting was not found")

@@ -31,6 +31,7 @@ class Answer:
     hits: list[Hit]
     provider: str
     notes: list[str]
+    hidden: int = 0  # hits that were found but left out; if any, it is no true "no results"
 
 
 class Searcher:
@@ -70,7 +71,8 @@ class Searcher:
                 if self.consent in ("session", "always"):
                     names.append(FALLBACK.name)
                     endpoints.append(Endpoint(FALLBACK.name, settings))
-        kind = "blocked" if any(error.kind == "blocked" for error in errors) else errors[0].kind
+        # A block matters most to the caller, and a provider that was not set up least.
+        kind = min((error.kind for error in errors), key=lambda k: (k != "blocked", k == "usage"))
         raise WebError(kind, " ".join([*notes, *_advice(errors, names, settings)]))
 
     async def hits(
@@ -165,6 +167,7 @@ def _advice(errors: list[WebError], names: list[str], settings: Settings) -> lis
 
 def _answer(endpoint: Endpoint, query: Query, hits: list[Hit], notes: list[str]) -> Answer:
     provider, request, notes = endpoint.provider, endpoint.request(query), list(notes)
+    found = len(hits)
     if request.cut:
         notes.append(f"The query is too long for {provider.label}; its end was left out.")
     if request.unapplied:
@@ -174,7 +177,7 @@ def _answer(endpoint: Endpoint, query: Query, hits: list[Hit], notes: list[str])
         hits = _keep(hits, site, f"from outside {query.site} left out", notes)
     lists = policy.Policy(endpoint.settings)
     hits = _keep(hits, lists, "hidden by the user's deny_hosts or only_hosts setting", notes)
-    return Answer(hits[: query.max_results], provider.name, notes)
+    return Answer(hits[: query.max_results], provider.name, notes, found - len(hits))
 
 
 def _keep(hits: list[Hit], rules: policy.Policy, why: str, notes: list[str]) -> list[Hit]:
