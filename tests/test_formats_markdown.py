@@ -5,6 +5,7 @@ import pytest
 
 from webtools import formats
 from webtools.document import LINK_END, LINK_START, SYNTAX_END, SYNTAX_START
+from webtools.formats import markdown
 
 
 def read(text):
@@ -92,3 +93,8 @@ def test_any_input_gives_well_formed_blocks():
             assert re.fullmatch(f"{marks}({LINK_START}{marks}{LINK_END}{marks})*", found), text
             assert found.count(LINK_START) == len(block.links), text
             assert block.text.strip() and (block.kind != "code" or not found), text
+
+
+def test_a_file_too_long_to_parse_is_given_as_it_is(monkeypatch):
+    monkeypatch.setattr(markdown, "MAX_CHARS", 5)
+    assert read("Title\n=====").markdown == "Title\n====="

@@ -11,8 +11,9 @@ from pyromark import Options
 
 from webtools.document import LINK_START, Block, BlockKind, Document, link, syntax
 from webtools.formats.plain import decode, titled
-from webtools.text import clean
+from webtools.text import clean, one_line
 
+MAX_CHARS = 8_000_000  # takes seconds to parse; a longer file is given as it is
 MAX_LEAD = 40  # lists and quotes are indented no further
 
 _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_MATH
@@ -38,6 +39,8 @@ _ATTRIBUTE = re.compile(r"""\s(href|id|name|alt|src)=(?:"([^"]*)"|'([^']*)')""")
 
 def read(data: bytes, url: str, content_type: str) -> Document:
     text, front, title = decode(data, content_type), [], ""
+    if len(text) > MAX_CHARS:
+        return titled([Block("verbatim", text)], url)
     if matter := _FRONT_MATTER.match(text):
         text, front = text[matter.end() :], [Block("code", matter[1], language="yaml")]
         title = found[1] if (found := _TITLE.search(matter[1])) else ""
@@ -186,7 +189,7 @@ class _Reader:
             self._nest(f"[^{detail}]: ")
         elif tag == "CodeBlock":
             info = "" if detail == "Indented" else detail["Fenced"]
-            self._language = " ".join(clean(info).replace("`", "").split())
+            self._language = one_line(info.replace("`", ""), 200)
 
     def _end(self, tag: str, detail: Any, span: dict[str, int]) -> None:
         if tag == "TableCell":
@@ -203,6 +206,8 @@ class _Reader:
         elif tag == "CodeBlock":
             if (code := self._line.take().strip("\n")).strip():
                 self.blocks.append(Block("code", code, language=self._language))
+            elif " " in self._language:  # a directive, such as "{versionadded} 1.2"
+                self.blocks.append(Block("paragraph", escape_lines(self._language)))
             self._tight = False
         elif tag == "HtmlBlock":
             self._html(_COMMENT.sub(r"\1", self._line.take()))

@@ -62,9 +62,7 @@ def amend(target: Target, document: Document) -> None:
 def advice(target: Target, status: int) -> str:
     """What else to try after this HTTP status, if the site is known."""
     if target.host in _GITHUB and status == 404:
-        return (
-            "GitHub also says this of a private repository: try the gh command, or check the path."
-        )
+        return "GitHub also says this of a private repository: try the gh command."
     if target.host in _GITHUB and status in (401, 403, 429):
         return "Try the gh command, or ask the user to set github_token."
     return ""
