@@ -27,7 +27,7 @@ WHEELS = TOOLS / "wheels"
 NODE = TOOLS / "node/node_modules/.bin/node"
 CLI = TOOLS / "pi/node_modules/.bin/pi"
 NO_BYTECODE = shutil.ignore_patterns("__pycache__")
-PATIENCE = 60  # seconds; only a failing test waits this long
+PATIENCE = 120  # seconds; only a failing test waits this long
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 )

@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import os
-import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
-from pi import PNG, Held, extract, loopback_settings, page, search, until
+from pi import PATIENCE, PNG, Held, extract, loopback_settings, search, until
 from webtools import tools
 
 WEBTOOLS = str(Path(sys.executable).with_name("webtools"))
@@ -73,13 +73,19 @@ async def test_the_tools(env, site, decoy, mode):
         assert "beta says" in text(await client.call_tool(*extract(2)))
 
 
-async def test_a_server_shares_the_sequence_and_opens_only_its_own_numbers(env, site):
+async def test_a_server_shares_the_sequence_and_opens_only_its_own_numbers(env):
     subprocess.run([WEBTOOLS, "search", "alpha"], env=env, check=True)
     async with connect(env) as client:
+        stale = await client.call_tool(*extract(1))
+        assert stale.is_error and "no result 1" in text(stale)
         assert "[Result 2] beta" in text(await client.call_tool(*search("beta")))
-    async with connect(env) as restarted:
-        for number in (1, 2):
-            stale = await restarted.call_tool(*extract(number))
-            assert stale.is_error and f"no result {number}" in text(stale)
-        read = await restarted.call_tool(*extract(url=site.add("/new", page("New"))))
-        assert re.match(r"\[Result 3\] New", text(read))
+
+
+def test_ctrl_c_ends_the_server_quietly(env):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([WEBTOOLS, "mcp"], env=env, **pipes) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        assert server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert server.wait(PATIENCE) == -signal.SIGINT and not server.stderr.read()

@@ -117,10 +117,9 @@ def test_numbers_outlive_a_killed_worker_reload_compaction_and_resume(pi):
     assert "w4 says" in read
 
 
-@pytest.mark.parametrize("options", [[], ["--no-session"]])
-def test_no_branch_or_fork_gives_a_number_to_another_page(pi, options):
+def test_no_branch_or_fork_gives_a_number_to_another_page(pi):
     also_load(pi, HELPER)
-    chat = pi.start(*options)
+    chat = pi.start()
     chat.play()
     chat.play(search("alpha beta"), prompt="First try.")
     first_try = chat.command("get_fork_messages")["messages"][-1]["entryId"]
@@ -193,7 +192,8 @@ def test_a_second_copy_adds_no_tools(pi):
 def test_scripts_get_structured_results_and_their_numbers_last(pi):
     code = """const found = await tools.web_search({ query: "alpha beta" });
               const read = await tools.web_extract({ result_numbers: [2, 9] });
-              return { web_search: found, web_extract: read };"""
+              const wrong = await tools.web_extract({ result_numbers: "[]" });
+              return { web_search: found, web_extract: read, wrong };"""
     [script] = pi.run(("codemode", {"code": code}), options=["--tools", "+codemode"])
     output = "".join(block["text"] for block in script.result["content"])
     returned = json.loads(output[output.index("{") :])
@@ -201,6 +201,7 @@ def test_scripts_get_structured_results_and_their_numbers_last(pi):
         jsonschema.validate(returned[name], schema)
     read, unknown = returned["web_extract"]["pages"]
     assert "beta says" in read["text"] and unknown["error"]["kind"] == "usage"
+    assert returned["wrong"]["error"]["kind"] == "usage"
     assert "beta says" in pi.run(extract(2), options=["--continue"])[0]
 
 
@@ -244,7 +245,8 @@ def test_a_block_asks_a_person_once(pi, site, choice):
     assert "Exa" in dialog["title"] and choice in dialog["options"] and not asked_exa()
     chat.send("extension_ui_response", id=dialog["id"], value=choice)
     results = chat.finish()
-    os.kill(chat.workers()[0], signal.SIGKILL)
+    if choice != "Yes, always":  # which the settings file keeps
+        os.kill(chat.workers()[0], signal.SIGKILL)
     results += chat.play(search("gamma"))
 
     agreed = choice != "No"

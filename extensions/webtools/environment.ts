@@ -54,6 +54,7 @@ async function install(folder: string, replace: boolean, signal: AbortSignal): P
     } catch (error: any) {
       signal.throwIfAborted();
       if (error.code === FAILED) throw new Error(error.stderr.trim());
+      if (command === "uv" && error.stderr) throw new Error(`${NO_PYTHON}\nuv said: ${error.stderr.trim()}`);
     }
   }
   throw new Error(NO_PYTHON);

@@ -9,6 +9,7 @@ import { type Row, renderers, textOf } from "./render.ts";
 import { Worker } from "./worker.ts";
 
 const ENTRY = "webtools";
+const OUR_NAMES = /^web(tools)?_(search|extract)$/;
 const RAW = "unrepaired_arguments";
 // A fork runs in a new instance of this module, so its inheritance waits here.
 const shared = globalThis as { webtoolsRecordsAtFork?: unknown[] };
@@ -51,6 +52,8 @@ export default function (pi: ExtensionAPI) {
     registerCommand(pi, worker);
   });
 
+  // On a reload, Pi draws earlier calls before session_start has registered the tools.
+  pi.registerToolRenderer((name, next) => next() ?? (OUR_NAMES.test(name) ? renderers(name) : undefined));
   // Python starts while the model is still writing the call's arguments.
   pi.on("message_update", ({ assistantMessageEvent: event }) => {
     const block = event.type === "toolcall_start" ? event.partial.content[event.contentIndex] : undefined;
@@ -68,7 +71,7 @@ function registerTool(pi: ExtensionAPI, worker: Worker, name: string, tool: Tool
     promptSnippet: tool.description.split(/[.:] /)[0],
     promptGuidelines: guidelines,
     annotations: { readOnlyHint: true, openWorldHint: true },
-    ...renderers(tool.name, required.length ? required : ["result_numbers", "urls"]),
+    ...renderers(tool.name),
 
     // Python repairs arguments. Those that Pi would reject or coerce pass it inside a valid call.
     prepareArguments(args: any) {

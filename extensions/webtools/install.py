@@ -56,6 +56,7 @@ def install(folder: Path) -> None:
 def run(*command: object) -> None:
     subprocess.run(
         [str(word) for word in command],
+        cwd=Path.cwd().anchor,  # uv looks for a project's settings in every folder above this one
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -2,12 +2,11 @@
 
 import { stripVTControlCharacters } from "node:util";
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
-import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { ToolRenderers } from "@earendil-works/pi-coding-agent";
 import { Container, Spacer, Text, TruncatedText } from "@earendil-works/pi-tui";
 
 /** One hit or page, as a collapsed result shows it. */
 export type Row = { number: number | null; label: string; note: string; failed: boolean };
-type Renderers = Pick<ToolDefinition<any, Row[]>, "renderCall" | "renderResult">;
 
 export const textOf = (content: (TextContent | ImageContent)[]) =>
   content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
@@ -15,9 +14,9 @@ const plain = (text: string) => stripVTControlCharacters(text).replace(/(?![\n\t
 const word = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
 const oneLine = (value: unknown) => plain([value].flat().map(word).join(", ")).replace(/\s+/g, " ");
 
-/** `subjects` are the arguments that follow the tool's name without a label. */
-export const renderers = (name: string, subjects: string[]): Renderers => ({
+export const renderers = (name: string): ToolRenderers => ({
   renderCall(args, theme) {
+    const subjects = name.endsWith("search") ? ["query"] : ["result_numbers", "urls", "url"]; // shown unlabelled
     const given = Object.entries(args ?? {}).filter(([, value]) => value != null && oneLine(value));
     const subject = given.filter(([key]) => subjects.includes(key)).map(([, value]) => oneLine(value));
     const options = given.filter(([key]) => !subjects.includes(key)).map((pair) => pair.map(oneLine).join("="));
@@ -35,9 +34,10 @@ export const renderers = (name: string, subjects: string[]): Renderers => ({
       view.addChild(new Text(lines.map((line) => theme.fg(colour, line)).join("\n"), 0, 0));
       return view;
     }
-    for (const { number, label, note, failed } of details) {
-      const start = [number && theme.fg("accent", `[${number}]`), label && theme.fg("toolOutput", label)];
-      const line = [...start, theme.fg(failed ? "error" : "muted", note)].filter(Boolean).join(" ");
+    for (const { number, label, note, failed } of details as Row[]) {
+      const parts = [label && theme.fg("toolOutput", label), note && theme.fg(failed ? "error" : "muted", note)];
+      const start = number === null ? "" : theme.fg("accent", `[${number}] `);
+      const line = start + parts.filter(Boolean).join(theme.fg("muted", " · "));
       view.addChild(failed ? new Text(line, 0, 0) : new TruncatedText(line));
     }
     const hint = keyHint("app.tools.expand", "to expand");

@@ -2,7 +2,7 @@
 
 import asyncio
 import base64
-from contextlib import suppress
+import signal
 from typing import Any
 
 from mcp import MCPError, types
@@ -25,6 +25,8 @@ TOOLS = [
 
 
 async def _list_tools(context: ServerRequestContext[Session], _: Any) -> types.ListToolsResult:
+    # Clients list the tools long before their first call. The delay lets this reply leave first.
+    asyncio.get_running_loop().call_later(0.05, context.lifespan_context.warm_up)
     return types.ListToolsResult(tools=TOOLS)
 
 
@@ -68,5 +70,6 @@ async def _serve() -> None:
 
 def serve() -> None:
     """Serve until the client closes standard input."""
-    with suppress(KeyboardInterrupt):
-        asyncio.run(_serve())
+    # The SDK reads in a thread that no exception ends, so Ctrl-C would wait for one more line.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    asyncio.run(_serve())

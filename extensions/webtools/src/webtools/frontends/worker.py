@@ -27,6 +27,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from webtools import Session, tools
@@ -36,7 +37,7 @@ from webtools.text import one_line
 Message = dict[str, Any]
 
 GRACE_SECONDS = 3  # from the end of input to a forced exit
-ROW_CHARS = 500
+LINE_CHARS = 500
 _request_id: ContextVar[int] = ContextVar("request_id")
 
 
@@ -95,6 +96,8 @@ class Worker:
                 self._answers[number].set_result(message["choice"])
 
     async def _run(self, request: Message) -> Message:
+        if not Path(sys.executable).exists():
+            raise ImportError("The Python environment was removed.")
         if request["type"] == "doctor":
             from webtools.frontends.doctor import report
 
@@ -136,7 +139,8 @@ class Worker:
             self._inbox.put_nowait(error)
             return
         elif error:
-            reply = {"text": f"Error: this is a fault in webtools: {error!r}", "failed": True}
+            cause = one_line(repr(error), LINE_CHARS)
+            reply = {"text": f"Error: this is a fault in webtools: {cause}", "failed": True}
         else:
             reply = task.result()
         if numbers := self._numbers.drain():
@@ -161,7 +165,7 @@ def _row(item: Message) -> Message:
     return {
         "number": item["number"],
         "label": one_line(item["title"] or address, 80),
-        "note": one_line(" · ".join(notes), ROW_CHARS),
+        "note": one_line(" · ".join(notes), LINE_CHARS),
         "failed": bool(error),
     }
 
