@@ -1,50 +1,68 @@
 """PDF files: PDFium finds the characters, and this package finds the structure."""
 
-from __future__ import annotations
-
+import gc
+import re
 import struct
 import zlib
-
-import pypdfium2 as pdfium
+from collections import defaultdict
+from functools import lru_cache
 
 from webtools.document import PART_PAGES, WHOLE_PDF_PAGES, Block, Document
-from webtools.errors import WebError
-from webtools.text import clean, one_line
+from webtools.formats.pdf.engine import MAX_TITLE, Pdf, opened
+from webtools.formats.pdf.flow import Spacing, find_units, join_broken
+from webtools.formats.pdf.headings import Bookmark, mark_headings
+from webtools.formats.pdf.lines import Page, Unit
+from webtools.formats.pdf.margins import strip_margins
+from webtools.formats.pdf.tables import find_tables
+from webtools.formats.pdf.writing import Writer
+from webtools.text import one_line
 
-# Vision models scale a larger picture down to about this size.
-LONGEST_SIDE = 1568
+LONGEST_SIDE = 1568  # pixels; vision models scale a larger picture down to about this size
+
+_NO_TITLE = re.compile(
+    r"(?i)^(untitled|microsoft \w+ - |\W*$)|\.(dvi|docx?|tex|pdf|indd|html?)$|\d\.\.\d"
+)
 
 
 def read(data: bytes, url: str, first: int = 1) -> Document:
     """Read a whole file or, if it is long, the part that starts at page `first`."""
-    pdf = _open(data)
-    count = len(pdf)
-    document = Document(one_line(pdf.get_metadata_value("Title"), 200), [], url, page_count=count)
-    numbers = range(1, count + 1)
-    if count > WHOLE_PDF_PAGES:
-        numbers = numbers[first - 1 : first - 1 + PART_PAGES]
-        document.bookmarks = [
-            (mark.level + 1, one_line(mark.get_title(), 200), (dest.get_index() or 0) + 1)
-            for mark in pdf.get_toc()
-            if mark.level < 2 and (dest := mark.get_dest())
-        ]
-    for number in numbers:
-        page = pdf[number - 1]
-        document.blocks.append(Block("page", "", level=number))
-        if text := clean(page.get_textpage().get_text_range()).strip():
-            document.blocks.append(Block("paragraph", text))
-        elif any(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])):
-            document.scans.append(number)
-    return document
+    collecting = gc.isenabled()
+    gc.disable()  # the words hold no cycles, and searching them for some takes a tenth of the time
+    try:
+        return _read(data, url, first)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _read(data: bytes, url: str, first: int) -> Document:
+    with opened(data) as pdf:
+        numbers = range(1, pdf.count + 1)
+        if long := pdf.count > WHOLE_PDF_PAGES:
+            numbers = numbers[first - 1 : first - 1 + PART_PAGES]
+        pages = [pdf.page(number) for number in numbers]
+        marks = _bookmarks(data) if long else pdf.bookmarks()
+        cover, blocks = _lay_out(pages, marks)
+        title = pdf.title
+        if _NO_TITLE.search(title):
+            title = cover if 1 in numbers else _lay_out([pdf.page(1)], [])[0]
+    return Document(
+        one_line(title, MAX_TITLE),
+        blocks,
+        url,
+        notes=_notes(data, pdf, pages),
+        page_count=pdf.count,
+        scans=[page.number for page in pages if page.scan],
+        bookmarks=list(marks) if long else [],
+    )
 
 
 def render(data: bytes, page: int) -> bytes:
     """Return a page, counted from 1, as a PNG."""
-    sheet = _open(data)[page - 1]
-    bitmap = sheet.render(LONGEST_SIDE / max(sheet.get_size()), rev_byteorder=True)
-    pixels, width = bytes(bitmap.buffer), bitmap.width * 3
-    rows = b"".join(b"\0" + pixels[at : at + width] for at in range(0, len(pixels), bitmap.stride))
-    header = struct.pack(">IIBBBBB", bitmap.width, bitmap.height, 8, 2, 0, 0, 0)
+    with opened(data) as pdf:
+        width, height, pixels = pdf.pixels(page, LONGEST_SIDE)
+    rows = b"".join(b"\0" + pixels[at : at + 3 * width] for at in range(0, len(pixels), 3 * width))
+    header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
     chunks = b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"
     return b"\x89PNG\r\n\x1a\n" + b"".join(
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
@@ -52,9 +70,52 @@ def render(data: bytes, page: int) -> bytes:
     )
 
 
-def _open(data: bytes) -> pdfium.PdfDocument:
-    try:
-        return pdfium.PdfDocument(data)
-    except pdfium.PdfiumError as error:
-        cause = "is locked with a password" if error.err_code == 4 else "is damaged or cut short"
-        raise WebError("unreadable", f"This PDF {cause}. Look for another copy.") from error
+@lru_cache(maxsize=1)
+def _bookmarks(data: bytes) -> list[Bookmark]:
+    """Those of a long file cost more than a part's text, so its parts share them."""
+    with opened(data) as pdf:
+        return pdf.bookmarks()
+
+
+def _lay_out(pages: list[Page], marks: list[Bookmark]) -> tuple[str, list[Block]]:
+    """The title as page 1 shows it, and the blocks."""
+    spacing = Spacing(pages)
+    strip_margins(pages, spacing.body)
+    found: dict[int, list[Unit]] = {page.number: [] for page in pages}
+    for page in pages:
+        for part in find_tables(page):
+            found[page.number] += [part] if isinstance(part, Unit) else find_units(part, spacing)
+    title = mark_headings(found, marks, spacing.body)
+    join_broken(list(found.values()), spacing.body)
+    writer = Writer([line for page in pages for line in page.lines])
+    blocks = []
+    for number, page_units in found.items():
+        blocks.append(Block("page", "", level=number))
+        blocks += (block for block in writer.blocks(page_units) if block.text.strip())
+    return writer.join(title), blocks
+
+
+def _notes(data: bytes, pdf: Pdf, pages: list[Page]) -> list[str]:
+    faults = defaultdict(list)
+    for page in pages:
+        if page.fault:
+            faults[page.fault].append(page.number)
+    notes = [
+        f"The text of {_name(numbers)} was not read: {why}." for why, numbers in faults.items()
+    ]
+    if b"%%EOF" not in data[-65536:].rstrip(b"\0")[-2048:]:
+        notes.append("This PDF is cut short, so some of its text may be missing.")
+    if pdf.attachments:
+        notes.append(f"Files attached to this PDF ({pdf.attachments}) were not read.")
+    if pdf.scripted:
+        notes.append("This PDF is an XFA form, whose fields were not read.")
+    return notes
+
+
+def _name(numbers: list[int]) -> str:
+    """Name pages in few words, such as "pages 2-4, 9"."""
+    known = set(numbers)
+    starts = [n for n in numbers if n - 1 not in known]
+    ends = [n for n in numbers if n + 1 not in known]
+    runs = (f"{a}-{b}" if a < b else str(a) for a, b in zip(starts, ends, strict=True))
+    return f"page{'s' * (len(numbers) > 1)} {', '.join(runs)}"
