@@ -7,47 +7,61 @@ from urllib.parse import urldefrag, urljoin
 import turbohtml
 
 from webtools.document import Block, Document
-from webtools.formats.html import walls
+from webtools.formats.html import content, model, walls
+from webtools.formats.html.layout import Layout
 from webtools.formats.html.unseen import remove_unseen
 from webtools.formats.html.walk import Walk
 from webtools.text import one_line
 
 MAX_TITLE = 300
-# A longer wait means that the page is there to be read first.
-MAX_REFRESH_SECONDS = 10
+# How long a page may wait before it sends its reader on. After that, it is there to be read.
+REFRESH_SECONDS, SHORT_PAGE_REFRESH_SECONDS = 1, 10
 
 
 def read(data: bytes, url: str, charset: str | None) -> Document:
     """Read a page. `charset` is the label in its Content-Type header, if any."""
-    document, _ = read_whole(data, url, charset)
+    document, layout = read_whole(data, url, charset)
+    if document.blocks:
+        content.mark(layout, model.trained())
     return document
 
 
-def read_whole(data: bytes, url: str, charset: str | None) -> tuple[Document, Walk]:
+def read_whole(data: bytes, url: str, charset: str | None) -> tuple[Document, Layout]:
     """Read a page without choosing its main content."""
     tree = _parse(data, charset)
-    named = tree.select_one("title:not(svg *)")
-    title = one_line(named.text, MAX_TITLE) if named else ""
-    base = _join(url, tag.attr("href") or "") if (tag := tree.select_one("base[href]")) else url
-    refresh = _refresh(tree, url, base)
+    title = _title(tree)
+    tag = tree.find("base", href=True)
+    base = _join(url, tag.attr("href") or "") if tag else url
+    seconds, refresh = tree.meta_refresh() or (0, "")
     scripted = tree.find("script") is not None
     remove_unseen(tree)
     walk = Walk(tree)
-    if not refresh:
-        walls.check(data, title, walk.blocks, scripted=scripted)
-    title = title or next(
-        (one_line(b.plain, MAX_TITLE) for b in walk.blocks if b.kind == "heading"), ""
-    )
-    return Document(title, walk.blocks, base, walk.notes, refresh), walk
+    blocks = walk.blocks
+    patience = SHORT_PAGE_REFRESH_SECONDS if walls.is_short(blocks) else REFRESH_SECONDS
+    if seconds > patience or _is_same_page(refresh, url, base):
+        refresh = ""
+    if walls.is_short(blocks):
+        walls.refuse_challenge(data, title, blocks)
+        if not refresh:
+            walk.notes += walls.refuse_shell(tree, blocks, scripted=scripted)
+    title = title or next((one_line(b.plain, MAX_TITLE) for b in blocks if b.kind == "heading"), "")
+    return Document(title, blocks, base, walk.notes, refresh), Layout(blocks, walk.boxes, title)
+
+
+def read_fragment(html: str) -> list[Block]:
+    """The blocks of a piece of HTML that is all content, such as a post. It may have none."""
+    tree = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
+    remove_unseen(tree)
+    return Walk(tree).blocks
 
 
 def is_challenge(data: bytes) -> bool:
     """Whether the body of a reply is a check for bots, and not the page that was asked for."""
     tree = _parse(data, None)
-    named = tree.find("title")
-    title = named.text if named else ""
+    title = _title(tree)
     remove_unseen(tree)
-    return walls.is_challenge(data, title, Walk(tree).blocks)
+    blocks = Walk(tree).blocks
+    return walls.is_short(blocks) and walls.is_challenge(data, title, blocks)
 
 
 def _parse(data: bytes, charset: str | None) -> turbohtml.Document:
@@ -65,6 +79,11 @@ def _parse(data: bytes, charset: str | None) -> turbohtml.Document:
         return _parse(data, None)
 
 
+def _title(tree: turbohtml.Document) -> str:
+    element = tree.select_one("title:not(svg *)")
+    return one_line(element.text, MAX_TITLE) if element else ""
+
+
 def _join(base: str, target: str) -> str:
     try:
         url = urljoin(base, target.strip())
@@ -73,16 +92,7 @@ def _join(base: str, target: str) -> str:
     return url if url.lower().startswith(("http://", "https://")) else base
 
 
-def _refresh(tree: turbohtml.Document, url: str, base: str) -> str:
-    """Where the page sends its reader at once, if anywhere."""
-    seconds, target = tree.meta_refresh() or (0, "")
-    if seconds > MAX_REFRESH_SECONDS or target.startswith("#"):
-        return ""
-    return "" if url and urldefrag(_join(base, target)).url == urldefrag(url).url else target
-
-
-def read_fragment(html: str) -> list[Block]:
-    """The blocks of a piece of HTML that is all content, such as a post. It may have none."""
-    tree = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
-    remove_unseen(tree)
-    return Walk(tree).blocks
+def _is_same_page(target: str, url: str, base: str) -> bool:
+    if not target or target.startswith("#"):
+        return True
+    return bool(url) and urldefrag(_join(base, target)).url == urldefrag(url).url

@@ -1,8 +1,9 @@
 """Code, as the author wrote it, from the many ways in which highlighters dress it."""
 
 import re
+from itertools import islice
 
-from turbohtml import Element, Node, Text
+from turbohtml import Document, Element, Node, Text
 
 _GUTTER = re.compile(
     r"(^|[ _-])(line-?(nos?|num(ber)?s?(-rows)?)|ln|lnt|gutter|blob-num)( |$)", re.IGNORECASE
@@ -10,11 +11,35 @@ _GUTTER = re.compile(
 _LINE = re.compile(r"(^|[ _-])(code)?line( |$)", re.IGNORECASE)
 _LINE_TAGS = frozenset(("div", "p", "li", "tr"))
 _DRESSING = "br, div, p, li, tr, button, [class*=line i], .ln, .lnt, .gutter"
+_STYLED_AS_CODE = (
+    "div:is(.fragment:has(> .line), .cm-content, .w3-code, .literallayout:has(code),"
+    "[style*=white-space][style*=pre][style*=monospace])"
+)
 _LANGUAGE = re.compile(
     r"(?:^| )(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-)([\w+#]{1,20})"
 )
 _NO_LANGUAGE = frozenset(("default", "none", "text", "plain", "plaintext", "notranslate"))
 _CODE_CELL = re.compile(r"blob-code|hljs-ln-code|line-?content|code-?line|line-?code")
+
+
+def retag(tree: Document) -> None:
+    """Make a <pre> of each element that a style sheet shows as one."""
+    for element in tree.select(_STYLED_AS_CODE):
+        if element.find("pre") is None and element.closest("pre") is None:
+            element.tag = "pre"
+
+
+def stands_alone(element: Element) -> bool:
+    """Whether a <code> element holds several lines, and is all that its parent holds."""
+    if "\n" not in element.text.strip() and element.select_one("br, div") is None:
+        return False
+    parent = element.parent
+    if not isinstance(parent, Element) or parent.tag not in ("div", "figure", "p", "section"):
+        return False
+    beside = (*islice(element.previous_siblings, 2), *islice(element.next_siblings, 2))
+    return not any(isinstance(node, Text) and node.data.strip() for node in beside) and (
+        parent.tag != "p" or element.find("br") is not None
+    )
 
 
 def code_text(element: Element) -> str:

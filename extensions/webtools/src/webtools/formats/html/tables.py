@@ -120,7 +120,7 @@ class Grid:
                 down = _span(cell.element.attr("rowspan"), len(rows)) or len(rows)
                 across = _span(cell.element.attr("colspan"), MAX_COLSPAN) or 1
                 # A cell as wide as its row is a heading or a remark, and is said once.
-                again = slot if len(cells) > 1 or slots or index < heads else _EMPTY
+                again = slot if len(cells) > 1 or slots or index < heads - 1 else _EMPTY
                 for column in range(across):
                     if column and not self._afford(again):
                         break

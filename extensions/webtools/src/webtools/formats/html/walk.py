@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from turbohtml import Document, DocumentFragment, Element, Node, Text
 
-from webtools.document import Block, BlockKind, link
+from webtools.document import LINK_END, Block, BlockKind, link
 from webtools.formats.html import code, inline, tables
-from webtools.text import clean
+from webtools.text import clean, one_line
 
 # Each level takes up to three of Python's 1,000 frames. What lies deeper is kept as plain text.
 MAX_DEPTH = 200
 MAX_LEAD = 40  # lists and quotes are indented no further
 
 _BREAK = "\x01"  # stands for <br> while white space is collapsed
-_SIGNS = frozenset(("¶", "#", "§", "🔗", "\uf0c1", "link", "Permalink", "Copy", "Copy code"))
+_BLANKS = " \n\t\xa0" + _BREAK
+_PLAIN_BYTES = b"\t\n" + bytes(range(32, 127))
+_SIGN = re.compile(r"[¶#§🔗⚓∞◆\ue000-\uf8ff]\ufe0f?|link|(?i:permalink|anchor)")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_LAID_OUT = frozenset(("span", "a", "label", "time", "small", "strong", "b"))
 _BLOCK_TAGS = (
     "address article aside body caption center dd details dialog div fieldset figcaption figure "
     "footer form header hgroup hr legend main nav p search section summary tbody td th tr"
 )
+
+
+Box = tuple[Element, int, int]  # an element, and the start and end of the blocks that it holds
 
 
 @dataclass(slots=True)
@@ -35,11 +43,14 @@ class _Span:
 class Walk:
     def __init__(self, tree: Document) -> None:
         self.blocks: list[Block] = []
-        self.boxes: list[tuple[Element, int, int]] = []  # an element and its blocks; inner first
+        self.boxes: list[Box] = []  # inner ones first
         self.notes: list[str] = []
         self._parts: list[str] = []  # of the line being gathered
+        self._first: Node | None = None  # holds the line's first words
         self._links: list[str] = []
         self._anchors: list[str] = []
+        self._trailing: list[str] = []  # anchors that came after the last block's last word
+        self._named_at = 0  # how many parts the line had at its last anchor
         self._spans: list[_Span] = []
         self._kind: BlockKind = "paragraph"
         self._level = 0
@@ -50,10 +61,13 @@ class Walk:
         self._list_start: int | None = None  # the first block of the outermost open list
         self._definitions = 0
         self._grid = tables.Grid()
-        text = tree.text
-        self._dirty = clean(text) != text
+        unusual = tree.text.encode(errors="surrogatepass").translate(None, _PLAIN_BYTES)
+        self._dirty = clean(text := unusual.decode(errors="surrogatepass")) != text
+        code.retag(tree)
         self._children(tree, 0)
         self._flush()
+        if self.blocks and self._anchors:
+            self.blocks[-1].anchors = [*self.blocks[-1].anchors, *self._anchors]
         if self._grid.budget <= 0:
             self.notes.append(
                 "Table cells span too many rows and columns to repeat them all. "
@@ -63,22 +77,28 @@ class Walk:
     def _children(self, parent: Node, depth: int) -> None:
         parts, blocks = self._parts, self.blocks
         if depth > MAX_DEPTH:
+            self._name_all(parent)
             parts.append(clean(" ".join(parent.strings)))
             return
         depth += 1
+        last = ""  # the tag of the element just before, with no text between
         for node in parent:
-            if type(node) is Text:
-                parts.append(clean(node.data) if self._dirty else node.data)
-            elif type(node) is Element:
-                role = _ROLES.get(node.tag)
-                if parts and node.tag in _ENDS_LINE:
-                    self._flush()
+            if type(node) is Element:
+                tag = node.tag
+                if parts:
+                    if tag in _ENDS_LINE:
+                        self._flush()
+                    elif last and tag in _LAID_OUT and last in _LAID_OUT:
+                        self._part(node, tag == last == "a")
+                last = tag
                 if name := node.attr("id"):
                     self._anchors.append(name)
+                    self._named_at = len(parts)
                 start = len(blocks)
+                role = _ROLES.get(tag)
                 if role is None:
                     self._children(node, depth)
-                elif role is Walk._block:  # by far the most common, so spared a call
+                elif role is _BLOCK:  # by far the most common, so spared a call
                     self._children(node, depth)
                     if parts:
                         self._flush()
@@ -86,73 +106,136 @@ class Walk:
                     role(self, node, depth)
                 if len(blocks) > start:
                     self.boxes.append((node, start, len(blocks)))
+            elif type(node) is Text:
+                last = ""
+                text = node.data
+                if not parts:
+                    if text.isspace():
+                        continue
+                    self._first = parent
+                parts.append(clean(text) if self._dirty else text)
             elif type(node) is DocumentFragment:
                 self._children(node, depth)
+
+    def _part(self, element: Element, links: bool) -> None:
+        """Put a space between neighbours that only a style sheet keeps apart."""
+        if any(span.wrap is inline.code for span in self._spans):
+            return
+        end = self._parts[-1].rstrip(LINK_END)[-1:]
+        if end.isalnum() and not end.isupper():
+            start = element.text[:1]
+            if start.isupper() or (links and start.isalnum()):
+                self._parts.append(" ")
 
     def _flush(self) -> None:
         """End the line being gathered."""
         parts = self._parts
+        if not parts:
+            return
         if self._spans:
             for span in reversed(self._spans):
                 self._close(span)
                 span.start = 0
         text = " ".join("".join(parts).split())
-        parts.clear()
         if _BREAK in text:
             gap = "\n" if self._kind == "paragraph" else " "
             text = gap.join(filter(None, map(str.strip, text.split(_BREAK))))
-        if not text:
-            return
-        block = Block(self._kind, text, self._level, self._lead)
-        if self._lead != self._indent:
-            start = self._list_start
-            block.tight = (
-                start is not None and len(self.blocks) > start and bool(self.blocks[-1].lead)
-            )
-            self._lead = self._indent
-        if self._links:
-            block.links, self._links = self._links, []
+        if text:
+            block = Block(self._kind, text, self._level, self._lead)
+            if self._lead != self._indent:
+                start = self._list_start
+                block.tight = (
+                    start is not None and len(self.blocks) > start and bool(self.blocks[-1].lead)
+                )
+                self._lead = self._indent
+            if self._links:
+                block.links, self._links = self._links, []
+            first = self._first
+            if type(first) is Element and first.tag not in _ENDS_LINE:
+                self.boxes.append((first, len(self.blocks), len(self.blocks) + 1))
+            self._add(block)
+        self._first = None
+        parts.clear()
+
+    def _add(self, block: Block) -> None:
+        if self._trailing:
+            # Old pages leave a paragraph open, so a heading's anchor falls at that paragraph's end.
+            if block.kind == "heading" and self.blocks:
+                self.blocks[-1].anchors = self.blocks[-1].anchors[:-1]
+                self._anchors += self._trailing
+            self._trailing = []
         if self._anchors:
             block.anchors, self._anchors = self._anchors, []
+            if self._named_at and not "".join(self._parts[self._named_at :]).strip():
+                self._trailing = block.anchors[-1:] if block.kind == "paragraph" else []
+            self._named_at = 0
         self.blocks.append(block)
+
+    def _name_all(self, parent: Node) -> None:
+        for inner in parent.select("[id], a[name]"):
+            self._anchors += filter(None, (inner.attr("id"), inner.attr("name")))
 
     def _close(self, span: _Span) -> None:
         parts = self._parts
         text = "".join(parts[span.start :])
-        words = text.strip(" \n\t\xa0" + _BREAK)
+        words = text.strip(_BLANKS)
         if not words or words.isspace():
             return
         if span.target is not None:
-            if words in _SIGNS and "#" in span.target:
+            if "#" in span.target and _SIGN.fullmatch(words):
                 del parts[span.start :]
                 return
             self._links.append(span.target)
         parts[span.start :] = (text.replace(words, span.wrap(words), 1),)
+        if self._named_at > span.start:
+            self._named_at = span.start
 
     def _within(self, span: _Span, element: Element, depth: int) -> None:
-        for outer in self._spans:
-            if outer.wrap is span.wrap and (span.wrap is link or len(self._spans) > 2):
-                self._children(element, depth)
-                return
-        self._spans.append(span)
+        spans = self._spans
+        if spans and any(s.wrap is span.wrap for s in spans) and (span.target or len(spans) > 2):
+            self._children(element, depth)
+            return
+        spans.append(span)
         self._children(element, depth)
-        self._close(self._spans.pop())
+        self._close(spans.pop())
 
     def _block(self, element: Element, depth: int) -> None:
         self._children(element, depth)
         self._flush()
 
     def _link(self, element: Element, depth: int) -> None:
-        target = element.attr("href")
-        if target is not None:
-            self._within(_Span(len(self._parts), link, target), element, depth)
-            return
         if name := element.attr("name"):
             self._anchors.append(name)
-        self._children(element, depth)
+            self._named_at = len(self._parts)
+        target = element.attr("href")
+        if not target:
+            self._children(element, depth)
+        elif target[0] == "#" and self._is_late_permalink(element, target):
+            heading = self.blocks[-1]
+            heading.anchors = [*heading.anchors, target[1:], self._anchors.pop()]
+        else:
+            self._within(_Span(len(self._parts), link, target), element, depth)
+
+    def _is_late_permalink(self, element: Element, target: str) -> bool:
+        """Whether it is an empty link to itself after its heading, as in rendered READMEs."""
+        before = element.previous_sibling
+        return (
+            isinstance(before, Element)
+            and before.tag in _HEADINGS
+            and element.attr("id") == f"user-content-{target[1:]}"
+            and bool(self.blocks)
+            and not element.text.strip()
+        )
 
     def _mark(self, element: Element, depth: int) -> None:
-        self._within(_Span(len(self._parts), inline.MARKS[element.tag]), element, depth)
+        if element.tag == "code" and not self._parts and code.stands_alone(element):
+            self._code(element, depth)
+        else:
+            self._within(_Span(len(self._parts), inline.MARKS[element.tag]), element, depth)
+
+    def _checkbox(self, element: Element, depth: int) -> None:
+        if not self._parts and self._lead and element.matches("[type=checkbox][disabled]"):
+            self._parts.append("[x] " if element.checked else "[ ] ")
 
     def _break(self, element: Element, depth: int) -> None:
         parts = self._parts
@@ -163,7 +246,13 @@ class Walk:
             parts.append(_BREAK)
 
     def _picture(self, element: Element, depth: int) -> None:
-        self._parts.append(inline.picture(element))
+        if text := inline.picture(element):
+            self._parts.append(text)
+
+    def _frame(self, element: Element, depth: int) -> None:
+        if target := element.attr("src"):
+            words = link(f"Frame: {one_line(element.attr('name') or target, 100)}")
+            self._add(Block("paragraph", words, links=[target]))
 
     def _formula(self, element: Element, depth: int) -> None:
         self._parts.append(inline.formula(element))
@@ -222,11 +311,9 @@ class Walk:
         self._add_code(element, code.code_text(element))
 
     def _add_code(self, element: Element, text: str) -> None:
-        self._anchors += (inner.attr("id") or "" for inner in element.select("[id]"))
-        if text := clean(text).strip("\n").rstrip():
-            block = Block("code", text, language=code.language(element))
-            block.anchors, self._anchors = self._anchors, []
-            self.blocks.append(block)
+        self._name_all(element)
+        if text := (clean(text) if self._dirty else text).strip("\n").rstrip():
+            self._add(Block("code", text, language=code.language(element)))
 
     def _table(self, table: Element, depth: int) -> None:
         rows = tables.rows_of(table)
@@ -234,8 +321,12 @@ class Walk:
         if (text := code.listing(elements)) is not None:
             self._add_code(table, text)
             return
-        if caption := table.select_one(":scope > caption"):
-            self._block(caption, depth + 1)
+        for part in table:
+            if isinstance(part, Element) and part.tag != "tr":
+                if name := part.attr("id"):
+                    self._anchors.append(name)
+                if part.tag == "caption":
+                    self._block(part, depth + 1)
         blocks, boxes = self.blocks, self.boxes
         first_block, first_box = len(blocks), len(boxes)
         outer = self._lead, self._indent
@@ -258,6 +349,7 @@ class Walk:
                 boxes.append((row, row_start, len(blocks)))
         self._lead, self._indent = outer
         if tables.is_data(table, cells):
+            self._trailing = []
             del boxes[first_box:]
             blocks[first_block:] = self._grid.blocks(cells)
 
@@ -271,12 +363,13 @@ def _integer(value: str | None, default: int) -> int:
 _Role = Callable[[Walk, Element, int], None]
 _BLOCK_ROLES: dict[str, _Role] = {
     **dict.fromkeys(_BLOCK_TAGS.split(), Walk._block),
-    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "dt"), Walk._titled),
+    **dict.fromkeys((*_HEADINGS, "dt"), Walk._titled),
     **dict.fromkeys(("ul", "ol", "menu", "dir"), Walk._list),
     **dict.fromkeys(("li", "blockquote"), Walk._item),
     **dict.fromkeys(("pre", "xmp", "listing", "plaintext", "textarea"), Walk._code),
     "dl": Walk._definition_list,
     "table": Walk._table,
+    "frame": Walk._frame,
 }
 _ROLES: dict[str, _Role] = {
     **_BLOCK_ROLES,
@@ -285,6 +378,8 @@ _ROLES: dict[str, _Role] = {
     "a": Walk._link,
     "br": Walk._break,
     "img": Walk._picture,
+    "input": Walk._checkbox,
     "button": Walk._button,
 }
+_BLOCK = Walk._block
 _ENDS_LINE = frozenset(_BLOCK_ROLES)

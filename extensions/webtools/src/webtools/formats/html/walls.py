@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
+
+from turbohtml import Document
 
 from webtools.document import Block
 from webtools.errors import WebError
 
 # A wall says little. Anything longer is content, even an article that quotes every phrase below.
 MAX_WALL_CHARS = 1500
-# With this little text, a vendor's mark or a plea for scripts is all that the page has to say.
-MAX_BARE_CHARS = 300
+MAX_BARE_CHARS = 300  # with this little text, a demand is all that the page has to say
+MAX_SHELL_CHARS = 60  # beside its plea for scripts: the site's name, a link or two
 
 # Markup of the challenge itself, not the sensors that the same vendors add to ordinary pages.
 _MARKS = (
@@ -34,9 +37,9 @@ _MARKS = (
 _TITLE = re.compile(
     r"(just a moment|one moment, please|attention required! \| cloudflare|client challenge"
     r"|access to this page has been denied|pardon our interruption|(human|bot) verification"
-    r"|making sure you.re not a bot|(are you a )?(robot|human)( check| or human)?|ddos-guard"
+    r"|making sure you.re not a bot|are you (a )?(robot|human)|robot (check|or human)|ddos-guard"
     r"|vercel security checkpoint|checking your browser|security check(point| required)?"
-    r"|verif(y|ying) (that )?you are (a )?human|captcha( challenge)?|access denied)\W*"
+    r"|verif(y|ying) (that )?you are (a )?human|captcha challenge|access denied)\W*"
 )
 _DEMAND = re.compile(
     r"(verify|verifying|confirm|prove|make sure|making sure|show us) (that )?you(.re| are) "
@@ -46,54 +49,54 @@ _DEMAND = re.compile(
     r"|think you (were|are) a bot|errors\.edgesuite\.net|reference #\d+\.[0-9a-f]+\."
     r"|your request is being verified|the requested url was rejected"
 )
+_MACHINERY = re.compile(rb"captcha|turnstile|challenge-platform|challenge-form", re.IGNORECASE)
+_MOUNTS = "#root, #app, #__next, #__nuxt, #swagger-ui, app-root, redoc"  # where scripts draw
 _PLEA = re.compile(
-    r"(enable|turn on|activate|requires?|needs?|without|support|allow)\b.{0,30}\bjavascript"
-    r"|javascript\b.{0,30}\b(enable|disable|require|turned|aktivier|activ|not available)"
+    r"(enable|turn on|activate|allow)\b.{0,30}\bjavascript"
+    r"|(requires?|needs?|without|not support) javascript(\W*$|[.!]| to | and | in | for )"
+    r"|javascript\b.{0,30}\b(enable|disable|required|turned|aktivier|activ[eé]|not available)"
     r"|^\W*(loading|please wait)\b.{0,30}(\.\.\.|…)$|^\W*loading\W*$"
 )
 
 
-def check(data: bytes, title: str, blocks: Sequence[Block], *, scripted: bool) -> None:
-    """Raise if the page is a wall."""
+def is_short(blocks: Sequence[Block]) -> bool:
+    """Whether the page says little enough to be a wall. The other functions assume that it does."""
+    return all(size <= MAX_WALL_CHARS for size in accumulate(len(b.text) for b in blocks))
+
+
+def is_challenge(data: bytes, title: str, blocks: Sequence[Block]) -> bool:
+    """It takes two signs, since any one of them can be found on an ordinary page."""
+    text = " ".join(block.plain for block in blocks).lower()
+    # A mark in the visible text is being talked about.
+    marked = any(mark in data and mark.decode().lower() not in text for mark in _MARKS)
+    titled = bool(_TITLE.fullmatch(title.lower()))
+    demands = bool(_DEMAND.search(text))
+    bare = len(text) < MAX_BARE_CHARS and (marked or bool(_MACHINERY.search(data)))
+    return marked + titled + demands + bare >= 2
+
+
+def refuse_challenge(data: bytes, title: str, blocks: Sequence[Block]) -> None:
     if is_challenge(data, title, blocks):
         raise WebError(
             "blocked",
             "The site answered with a check for bots, not with the page. "
             "Trying again will not help: look for the same content on another site.",
         )
-    lines = _few_lines(blocks)
-    if lines is None:
-        return
+
+
+def refuse_shell(tree: Document, blocks: Sequence[Block], *, scripted: bool) -> list[str]:
+    """Raise if the page has nothing to read. Return a note if scripts would add to it."""
+    lines = [line for block in blocks if (line := block.plain.strip().lower())]
     rest = [line for line in lines if not _PLEA.search(line)]
-    pleads = len(rest) < len(lines)
-    if scripted and (not lines or (pleads and sum(map(len, rest)) < MAX_BARE_CHARS // 3)):
+    waits = len(rest) < len(lines) or any(not e.text.strip() for e in tree.select(_MOUNTS))
+    if scripted and (not lines or (waits and sum(map(len, rest)) < MAX_SHELL_CHARS)):
         raise WebError(
             "unreadable",
             "The page is empty until its scripts run, and webtools runs none. Try the site's "
             "API, a raw or Markdown version of the page, or a search for another source.",
         )
-    if not lines:
+    if not blocks:
         raise WebError("unreadable", "The page has no text. Check the URL, or try another source.")
-
-
-def is_challenge(data: bytes, title: str, blocks: Sequence[Block]) -> bool:
-    lines = _few_lines(blocks)
-    if lines is None:
-        return False
-    text = " ".join(lines)
-    # A mark in the visible text is being talked about.
-    marked = any(mark in data and mark.decode().lower() not in text for mark in _MARKS)
-    titled = bool(_TITLE.fullmatch(title.strip().lower()))
-    demands = bool(_DEMAND.search(text))
-    return marked + titled + demands + (len(text) < MAX_BARE_CHARS and marked) >= 2
-
-
-def _few_lines(blocks: Sequence[Block]) -> list[str] | None:
-    """The page's text in lower case, or None if there is too much of it for a wall."""
-    lines, size = [], 0
-    for block in blocks:
-        lines.append(block.plain.lower())
-        size += len(block.text)
-        if size > MAX_WALL_CHARS:
-            return None
-    return lines
+    if scripted and waits:
+        return ["Scripts may add to this page, and webtools runs none."]
+    return []

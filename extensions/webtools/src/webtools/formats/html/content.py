@@ -1,0 +1,167 @@
+"""Choose the main content: the classifier proposes, and rules keep what belongs together.
+
+Losing an answer costs far more than keeping a menu, so the rules lean towards keeping.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate, compress, groupby
+from operator import mul
+
+from webtools.formats.html import features
+from webtools.formats.html.layout import Layout
+from webtools.formats.html.model import Model
+
+# Outside these limits the classifier has seen few pages, and a page is read as a manual.
+TINY_PAGE, HUGE_PAGE = 1000, 200_000  # bytes of text
+FEW_LABELS = 24
+# Least chances of being content that are enough ...
+IN_MANUAL = 0.2  # on average, for a part of a manual
+BY_NEIGHBOUR = 0.15  # for the heading of a kept block
+BY_GROUP = 0.2  # for a block that is marked up like kept ones
+MIN_REPEAT = 25  # bytes; a shorter line that comes again is a label, such as "Price"
+
+_LANDMARKS = frozenset((b"tagnav", b"tagfooter"))
+_NAVIGATION = _LANDMARKS | frozenset(
+    b"nav navbar navigation navheader navfooter docnav breadcrumb breadcrumbs menu sidebar "
+    b"sphinxsidebar pagination pager footer".split()
+)
+
+
+def mark(page: Layout, model: Model) -> None:
+    """Set `main` on each of the page's blocks."""
+    types = features.page_types(page, model.weights)
+    for block, kept in zip(
+        page.blocks, choose(page, model.chances(page, types), types), strict=True
+    ):
+        block.main = kept
+
+
+def choose(page: Layout, chances: Sequence[float], types: Sequence[float]) -> list[bool]:
+    kept = _likeliest(page.sizes, chances)
+    if _is_manual(page, types):
+        _keep_body(page, chances, kept)
+    else:
+        _keep_alike(page, chances, kept)
+        _drop_repeats(page, kept)
+    _keep_whole(page, kept)
+    _keep_beside(page, chances, kept)
+    return kept
+
+
+def _likeliest(sizes: Sequence[int], chances: Sequence[float]) -> list[bool]:
+    """The choice with the best expected F1."""
+    expected = sum(map(mul, sizes, chances)) + 1
+    best = right = least = total = 0.0
+    for chance, size in sorted(zip(chances, sizes, strict=True), reverse=True):
+        right += chance * size
+        total += size
+        if right / (total + expected) > best:
+            best, least = right / (total + expected), chance
+    return [chance >= least and size > 0 for chance, size in zip(chances, sizes, strict=True)]
+
+
+def _is_manual(page: Layout, types: Sequence[float]) -> bool:
+    """Whether the page is a manual, or so small, large or plain that it is best read as one."""
+    odds = dict(zip(features.PAGE_TYPES, types, strict=True))
+    technical = sum(block.kind in ("code", "term") for block in page.blocks) >= 3
+    return (
+        not TINY_PAGE < page.before[-1] < HUGE_PAGE
+        or len(page.labels) < FEW_LABELS
+        or odds["documentation"] >= min(-1, max(types))
+        or (technical and odds["documentation"] > max(odds["forum"], -3.5))
+    )
+
+
+def _keep_body(page: Layout, chances: Sequence[float], kept: list[bool]) -> None:
+    """Keep all of the container that holds the text, apart from the navigation in it."""
+    aside = _navigation(page)
+    judged = TINY_PAGE < page.before[-1] < HUGE_PAGE
+    least = IN_MANUAL if judged else 0
+    each = zip(page.blocks, page.sizes, chances, aside, strict=True)
+    worth = [
+        0 if skipped else size * ((1 if block.kind == "code" else chance) - least)
+        for block, size, chance, skipped in each
+    ]
+    sums = [0.0, *accumulate(worth)]
+    declared = [
+        (start, end)
+        for label, start, end in page.elements
+        if page.labels[label][0] == b"tagmain" and sums[end] - sums[start] > sums[-1] / 2
+    ]
+    start, end = max(page.spans, key=lambda span: sums[span[1]] - sums[span[0]])
+    if declared and (not judged or start > declared[0][0] or end < declared[0][1]):
+        start, end = declared[0]
+    if page.before[-1] <= TINY_PAGE and sums[-1] > 0:
+        kept[:] = [keep and not skipped for keep, skipped in zip(kept, aside, strict=True)]
+    for index in range(start, end):
+        kept[index] |= not aside[index]
+
+
+def _navigation(page: Layout) -> list[bool]:
+    """Whether each block is in a landmark, or in what is named as navigation and mostly links."""
+    found = [False] * len(page.sizes)
+    named = [not _NAVIGATION.isdisjoint(words) for words in page.labels]
+    linked = [0, *accumulate(map(mul, page.sizes, page.linked))]
+    for label, start, end in page.elements:
+        if named[label] and not found[start] and end - start < len(found):
+            size = page.before[end] - page.before[start]
+            landmark = page.labels[label][0] in _LANDMARKS and size < page.before[-1] / 2
+            if landmark or linked[end] - linked[start] > 100 * size:
+                found[start:end] = [True] * (end - start)
+    return found
+
+
+def _keep_alike(page: Layout, chances: Sequence[float], kept: list[bool]) -> None:
+    """Keep the rest of a group that is mostly kept, such as the later answers to a question."""
+    balance = [0] * (max(page.groups) + 1)
+    for group, size, keep in zip(page.groups, page.sizes, kept, strict=True):
+        balance[group] += size if keep else -2 * size
+    for index, (group, chance) in enumerate(zip(page.groups, chances, strict=True)):
+        if chance > BY_GROUP and balance[group] > 0 and page.sizes[index]:
+            kept[index] = True
+
+
+def _drop_repeats(page: Layout, kept: list[bool]) -> None:
+    """Say once what a page says twice: for phones and for desks, in a post and in its quote."""
+    seen = set()
+    for index in compress(range(len(kept)), kept):
+        text = page.texts[index]
+        if len(text) > MIN_REPEAT and page.blocks[index].kind in ("paragraph", "heading"):
+            kept[index] = text not in seen
+            seen.add(text)
+
+
+def _keep_whole(page: Layout, kept: list[bool]) -> None:
+    """Leave no holes in a table or a list."""
+    runs = accumulate(not block.tight for block in page.blocks)
+    start = 0
+    for _, run in groupby(runs):
+        end = start + len(list(run))
+        if end - start > 1:
+            held = sum(compress(page.sizes[start:end], kept[start:end]))
+            least = 0.5 if page.blocks[start + 1].lead else 0.3
+            if held > least * (page.before[end] - page.before[start]):
+                kept[start:end] = [True] * (end - start)
+        start = end
+
+
+def _keep_beside(page: Layout, chances: Sequence[float], kept: list[bool]) -> None:
+    """Keep code and pictures among kept blocks, and the headings above them."""
+    blocks = page.blocks
+    indexes = list(compress(range(len(kept)), kept)) or [0]
+    for index in range(min(indexes[-1] + 1, len(kept) - 1), max(indexes[0] - 2, -1), -1):
+        if kept[index]:
+            continue
+        before = index > 0 and kept[index - 1]
+        after = index + 1 < len(kept) and kept[index + 1]
+        if blocks[index].kind == "code":
+            kept[index] = True
+        elif not page.sizes[index]:
+            kept[index] = before and after
+        elif blocks[index].kind in ("heading", "term"):
+            kept[index] = after and chances[index] > BY_NEIGHBOUR and index != page.headline
+    # The title stands for the headline, unless it says something else.
+    if not page.titled and blocks[page.headline].level == 1:
+        kept[page.headline] = True

@@ -1,0 +1,115 @@
+"""A page reduced to what tells content from furniture: sizes, words, names and nesting."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, repeat
+
+from webtools.document import LINK_END, LINK_START, SYNTAX_START, Block
+from webtools.formats.html.walk import Box
+from webtools.links import LINK
+
+OPENING = 140  # bytes of a block whose words count
+MAX_NAMES = 200  # characters of an element's class, id and role
+
+_CAMEL = re.compile(rb"[A-Z](?<=[a-z].)")
+_LETTERS = bytes(c if c > 127 or c == 10 or chr(c).isalpha() else 32 for c in range(256)).lower()
+
+
+class Layout:
+    """Lists without a comment have one item for each block.
+
+    A container is a run of two or more blocks that some element holds. Container 0 is the page.
+    """
+
+    def __init__(self, blocks: Sequence[Block], boxes: Sequence[Box], title: str) -> None:
+        self.blocks = blocks
+        # In UTF-8, a script without spaces takes about as many bytes as English for the same sense.
+        self.texts = [
+            (b.plain if SYNTAX_START in b.text else b.text)
+            .encode()
+            .translate(None, b"\2\3")
+            .strip()
+            for b in blocks
+        ]
+        self.sizes = list(map(len, self.texts))
+        self.before = [0, *accumulate(self.sizes)]  # and the page's size at the end
+        self.linked = [_linked(b.text) if b.links else 0 for b in blocks]  # share, of 255
+        self.words = _words([text[:OPENING].replace(b"\n", b" ") for text in self.texts])
+        self.sections = []  # the first words of the heading above
+        section: list[bytes] = []
+        for block, words in zip(blocks, self.words, strict=True):
+            if block.kind == "heading":
+                section = words[:4]
+            self.sections.append(section)
+        self.headline = self._headline(title.encode().lower())
+        self.titled = not blocks or self.texts[self.headline].lower() in title.encode().lower()
+        # A label is how an element is marked up, and whether it holds one block alone.
+        labels: dict[tuple[bool, str, str | None, str | None, str | None], int] = {}
+        self.elements = []  # outer ones first: the label's number, and the run of blocks
+        for element, start, end in reversed(boxes):
+            attr = element.attr
+            label = end - start == 1, element.tag, attr("class"), attr("id"), attr("role")
+            self.elements.append((labels.setdefault(label, len(labels)), start, end))
+        self.lone = [label[0] for label in labels]  # for each label
+        names = [
+            f"tag{tag} {classes or ''} {name or ''} {role or ''}"[:MAX_NAMES].replace("\n", " ")
+            for _, tag, classes, name, role in labels
+        ]
+        self.labels = _words([_CAMEL.sub(_spaced, "\n".join(names).encode())]) if names else []
+        self._nest()
+
+    def _headline(self, title: bytes) -> int:
+        best, headline = 0.0, 0
+        for index, (block, text) in enumerate(zip(self.blocks, self.texts, strict=True)):
+            rank = 0.0 if block.kind != "heading" else 0.8 if block.level == 1 else 0.2
+            if 8 < len(text) <= len(title) and text.lower() in title:
+                rank += len(text) / len(title)
+            if rank > best + 0.05 and text:
+                best, headline = rank, index
+        return headline
+
+    def _nest(self) -> None:
+        count = len(self.blocks)
+        self.spans = spans = [(0, count)]  # for each container
+        self.parents = parents = [0]  # for each container
+        self.homes = homes = [0] * count  # the smallest container
+        self.owners: list[tuple[int, int]] = []  # a label, and a container that has it
+        styles = [hash(tuple(words[:3])) for words in self.labels]
+        self.paths = paths = [0]  # for each container; equal for those that are marked up alike
+        own = [0] * count
+        top = 0
+        for label, start, end in self.elements:
+            if end - start == 1:
+                own[start] = own[start] or styles[label]
+                continue
+            while start < spans[top][0] or end > spans[top][1]:
+                top = parents[top]
+            if spans[top] != (start, end):
+                parents.append(top)
+                paths.append(hash((paths[top], styles[label])))
+                top = len(spans)
+                spans.append((start, end))
+                homes[start:end] = repeat(top, end - start)
+            self.owners.append((label, top))
+        numbers: dict[tuple[int, int], int] = {}
+        # Blocks that are marked up alike, from the root down, form a group.
+        self.groups = [
+            numbers.setdefault((paths[home], style), len(numbers))
+            for home, style in zip(homes, own, strict=True)
+        ]
+
+
+def _linked(text: str) -> int:
+    if text[0] == LINK_START and text.find(LINK_END) == len(text) - 1:
+        return 255
+    return 255 * sum(map(len, LINK.findall(text))) // len(text)
+
+
+def _spaced(found: re.Match[bytes]) -> bytes:
+    return b" " + found[0]
+
+
+def _words(lines: Iterable[bytes]) -> list[list[bytes]]:
+    return list(map(bytes.split, b"\n".join([*lines, b""]).translate(_LETTERS).splitlines()))

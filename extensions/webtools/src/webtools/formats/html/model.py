@@ -1,0 +1,71 @@
+"""The trained classifier: linear scores and boosted trees, from plain data in model.json."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from math import tanh
+from pathlib import Path
+from typing import Any
+
+from webtools.formats.html import features
+from webtools.formats.html.layout import Layout
+
+PATH = Path(__file__).with_name("model.json")
+UNIT = 100  # weights are stored as whole hundredths
+
+
+@dataclass
+class Model:
+    weights: features.Weights
+    tests: list[tuple[int, bytes]]  # a column, and a table that turns its bytes into 0 or 1
+    trees: list[tuple[list[int], bytes]]  # the test at each level, and each leaf's vote
+    scale: float  # from the sum of votes to log odds
+    offset: float
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Model:
+        tests = [(column, bytes(most + 1).ljust(256, b"\1")) for column, most in data["tests"]]
+        trees = [(levels, bytes.fromhex(votes).ljust(256)) for levels, votes in data["trees"]]
+        return cls(weights_of(data), tests, trees, data["scale"], data["offset"])
+
+    def chances(self, page: Layout, types: Sequence[float]) -> list[float]:
+        """Each block's chance of being content.
+
+        A tree makes the same test at every node of a level, so the answers are the bits of the
+        leaf's number. One long integer with a byte for each block takes them all down at once.
+        """
+        columns = features.columns(page, self.weights, types)
+        count = len(page.sizes)
+        answers = [int.from_bytes(columns[at].translate(table)) for at, table in self.tests]
+        votes = []
+        for levels, leaves in self.trees:
+            leaf = 0
+            for test in levels:
+                leaf = leaf << 1 | answers[test]
+            votes.append(leaf.to_bytes(count).translate(leaves))
+        every = b"".join(votes)
+        odds = (sum(every[at::count]) * self.scale + self.offset for at in range(count))
+        return [0.5 + 0.5 * tanh(z / 2) for z in odds]
+
+
+def weights_of(data: dict[str, Any]) -> features.Weights:
+    names, lone, words, sections = (
+        {word.encode(): weight / UNIT for word, weight in data[table].items()}
+        for table in ("names", "lone", "words", "sections")
+    )
+    return features.Weights(
+        names,
+        lone,
+        words,
+        sections,
+        [weight / UNIT for weight in data["shapes"]],
+        {name.encode(): [w / UNIT for w in each] for name, each in data["types"].items()},
+    )
+
+
+@cache
+def trained() -> Model:
+    return Model.from_data(json.loads(PATH.read_bytes()))
