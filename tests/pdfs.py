@@ -37,9 +37,12 @@ def rule(left, top, right, bottom):
     return f"0.4 w {left} {HEIGHT - top} m {right} {HEIGHT - bottom} l S\n"
 
 
-def build(pages, *, title="", bookmarks=(), locked=False, page_entries="", font_entries=""):
-    """Return a PDF. `bookmarks` are (level, title, page); a `locked` file asks for a password."""
-    encoding = font_entries or "/Encoding /WinAnsiEncoding"
+def build(pages, *, title="", bookmarks=(), locked=False, **raw):
+    """Return a PDF. `bookmarks` are (level, title, page); a `locked` file asks for a password.
+
+    `raw` takes PDF syntax: `page_entries`, `font_entries`, `catalog`, and `extra` objects.
+    """
+    encoding = raw.get("font_entries", "/Encoding /WinAnsiEncoding")
     fonts = " ".join(
         f"/{key} << /Type /Font /Subtype /Type1 /BaseFont /{name} {encoding} >>"
         for key, name in FONTS.items()
@@ -47,7 +50,7 @@ def build(pages, *, title="", bookmarks=(), locked=False, page_entries="", font_
     kids = " ".join(f"{_page_id(n + 1)} 0 R" for n in range(len(pages)))
     outline = _page_id(len(pages) + 1)
     objects = [
-        f"<< /Type /Catalog /Pages 2 0 R /Outlines {outline} 0 R >>",
+        f"<< /Type /Catalog /Pages 2 0 R /Outlines {outline} 0 R {raw.get('catalog', '')} >>",
         f"<< /Type /Pages /Count {len(pages)} /Kids [{kids}] >>",
         f"<< /Font << {fonts} >> >>",
         f"<< /Title {_string(title)} >>",
@@ -55,10 +58,10 @@ def build(pages, *, title="", bookmarks=(), locked=False, page_entries="", font_
     for number, content in enumerate(pages, 1):
         objects += (
             f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 {HEIGHT}] /Resources 3 0 R"
-            f" /Contents {_page_id(number) + 1} 0 R {page_entries} >>",
+            f" /Contents {_page_id(number) + 1} 0 R {raw.get('page_entries', '')} >>",
             f"<< /Length {len(content)} >>\nstream\n{content}\nendstream",
         )
-    objects += _outline(bookmarks, outline)
+    objects += _outline(bookmarks, outline) + raw.get("extra", [])
 
     body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, content in enumerate(objects, 1):

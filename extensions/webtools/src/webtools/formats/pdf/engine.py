@@ -11,7 +11,7 @@ import pypdfium2_raw as raw
 
 from webtools.errors import WebError
 from webtools.formats.pdf import calls
-from webtools.formats.pdf.lines import Box, Page, make_lines
+from webtools.formats.pdf.lines import Box, Page, commonest, make_lines
 from webtools.formats.pdf.words import Fonts, read_characters, read_words
 from webtools.text import one_line
 
@@ -66,21 +66,31 @@ class Pdf:
         edge = raw.FS_RECTF()
         raw.FPDF_GetPageBoundingBox(sheet, edge)
         page = Page(number, Box(edge.left, -edge.top, edge.right, -edge.bottom))
+        try:
+            self._read_lines(sheet, page)
+            # PDFium reorders text that lies on its side, so turn such a page and read it again.
+            if page.lines and page.turn != raw.FPDFPage_GetRotation(sheet):
+                raw.FPDFPage_SetRotation(sheet, page.turn)
+                self._read_lines(sheet, page)
+            tabular = sum(len(line.cuts) for line in page.lines) > 1
+            if tabular or (len(page.lines) < 5 and not page.fault):
+                _read_drawings(sheet, page)
+            return page
+        finally:
+            raw.FPDF_ClosePage(sheet)
+
+    def _read_lines(self, sheet: Any, page: Page) -> None:
         text = raw.FPDFText_LoadPage(sheet)
         try:
             if (count := raw.FPDFText_CountChars(text)) > MAX_PAGE_CHARS:
                 page.fault = f"a page may hold {MAX_PAGE_CHARS:,} characters at most"
             elif (characters := read_characters(text, count)) is None:
                 page.fault, page.scan = "the fonts do not say which letters they draw", True
-            else:
-                page.lines = make_lines(read_words(text, characters, self._fonts))
-                # Only a scan or a table needs the drawings.
-                if len(page.lines) < 5 or sum(len(line.cuts) for line in page.lines) > 1:
-                    _read_drawings(sheet, page)
-            return page
+            elif words := read_words(text, characters, self._fonts):
+                page.lines = make_lines(words)
+                page.turn = commonest(line.turn for line in page.lines)
         finally:
             raw.FPDFText_ClosePage(text)
-            raw.FPDF_ClosePage(sheet)
 
     def pixels(self, number: int, longest: int) -> tuple[int, int, bytes]:
         """A picture of a page: its width, its height, and red, green and blue for each pixel."""

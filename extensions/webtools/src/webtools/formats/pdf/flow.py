@@ -29,9 +29,10 @@ class Spacing:
     def __init__(self, pages: list[Page]) -> None:
         sizes: Counter[float] = Counter()
         drops: dict[float, list[float]] = defaultdict(list)
-        for page in pages[: 2 * len(pages) // 3 + 1]:  # what comes last is often set differently
-            for line in page.lines:
-                sizes[line.size] += len(line.text) // (8 if line.font.mono or line.cuts else 1)
+        # What comes last is often set differently, and a footer may outweigh a slide's words.
+        front = pages[: 2 * len(pages) // 3 + 1]
+        for text, line in {line.text: line for page in front for line in page.lines}.items():
+            sizes[line.size] += len(text) // (8 if line.font.mono or line.cuts else 1)
         for above, line in pairwise(line for page in pages for line in page.lines):
             # Only a sentence that runs on shows the distance within a paragraph.
             runs_on = line.text[0].islower() and len(above.words) > 5 and not above.cuts
@@ -138,17 +139,20 @@ def join_broken(pages: list[list[Unit]], body: float) -> None:
     """
     waiting: Unit | None = None
     home: list[Unit] = []
+    floated = False  # a caption has come since `waiting`
     for before, page in pairwise([[], *pages]):
         if before and page and before[-1].kind == page[0].kind == "code":
             keep_indentation(before[-1], page[0])
         if home is not before and not any(unit.kind == "table" for unit in before):
             waiting = None
         for unit in page:
-            if unit.kind == "heading":
-                waiting = None
-            if unit.kind != "paragraph" or CAPTION.match(unit.lines[0].text):
+            if unit.kind != "paragraph":
+                waiting = waiting if unit.kind == "table" else None
                 continue
-            if waiting and _continues(waiting, unit.lines[0], home is page):
+            if CAPTION.match(unit.lines[0].text):
+                floated = True
+                continue
+            if waiting and _continues(waiting, unit.lines[0], home is page and not floated):
                 if home is page:
                     waiting.lines += unit.lines
                     unit.lines, waiting.lines = waiting.lines, []
@@ -156,7 +160,7 @@ def join_broken(pages: list[list[Unit]], body: float) -> None:
                     unit.lines[:0] = _take_last_sentence(waiting)
             elif waiting and _is_body(waiting, body) and not _is_body(unit, body):
                 continue
-            waiting, home = unit, page
+            waiting, home, floated = unit, page, False
     for page in pages:
         page[:] = [unit for unit in page if unit.lines]
 
@@ -167,13 +171,15 @@ def _is_body(unit: Unit, body: float) -> bool:
     return abs(first.size - body) < 0.04 * body and (len(unit.lines) > 1 or len(first.text) > 30)
 
 
-def _continues(unit: Unit, line: Line, same_page: bool) -> bool:
+def _continues(unit: Unit, line: Line, direct: bool) -> bool:
+    """Whether `line` goes on with `unit`. `direct` says that no page end or figure parts them."""
     last, em = unit.lines[-1], line.size
+    under = direct and line.y > last.y and line.left < last.right
     if abs(last.size - em) > 0.04 * em or last.turn != line.turn or has_leader(last.text):
         return False
     if _SENTENCE_END.search(last.text[-8:]) or MARKER.fullmatch(line.words[0].text):
         return False
-    if not _is_full(last, line, unit.margin) or (same_page and 0 < line.y - last.y < 5 * em):
+    if under or not _is_full(last, line, unit.margin - 2 * em):
         return last.text[-1] == HYPHEN
     if len(unit.lines) == 1:
         return line.text[0].islower() and last.right - last.left > 18 * em

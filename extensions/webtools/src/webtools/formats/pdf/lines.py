@@ -98,8 +98,8 @@ class Box(NamedTuple):
         return (self.right - self.left) * (self.bottom - self.top)
 
     def turned(self, turns: int) -> Box:
-        box = Box(-self.bottom, self.left, -self.top, self.right)
-        return box.turned(turns - 1) if turns else self
+        left, top, right, bottom = self
+        return Box(-bottom, left, -top, right).turned(turns - 1) if turns else self
 
 
 @dataclass
@@ -108,6 +108,7 @@ class Page:
     box: Box
     lines: list[Line] = field(default_factory=list)  # in drawing order
     shapes: list[Box] = field(default_factory=list)  # around drawn lines and rectangles
+    turn: int = 0  # of most lines
     scan: bool = False
     fault: str = ""  # why its text is missing
 
@@ -142,20 +143,19 @@ def commonest(values: Iterable[T]) -> T:
 
 
 def make_lines(words: list[Word]) -> list[Line]:
-    if not words:
-        return []
     lines: list[Line] = []
     cuts: list[int] = []
     start = 0
     _, last_left, last_right, line_y, _, line_size, line_turn, _ = words[0]
     for index, (_, left, right, y, _, size, turn, _) in enumerate(words):
-        em = size if size > line_size else line_size
-        if abs(y - line_y) > 0.52 * em or right < last_left - 2 * em or turn != line_turn:
-            lines.append(Line(words[start:index], cuts))
-            start, cuts, line_y, line_size, line_turn = index, [], y, size, turn
-        elif left - last_right > WIDE_GAP * em:
-            cuts.append(index - start)
-        if size > line_size:
-            line_y, line_size = y, size
+        if y != line_y or size != line_size or not -size < left - last_right < WIDE_GAP * size:
+            em = max(size, line_size)
+            if abs(y - line_y) > 0.52 * em or right < last_left - 2 * em or turn != line_turn:
+                lines.append(Line(words[start:index], cuts))
+                start, cuts, line_y, line_size, line_turn = index, [], y, size, turn
+            elif left - last_right > WIDE_GAP * em and index:
+                cuts.append(index - start)
+            if size > line_size:
+                line_y, line_size = y, size
         last_left, last_right = left, right
     return [*lines, Line(words[start:], cuts)]

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 
 from webtools.formats.pdf.cells import MAX_COLUMNS, Cell, Row, Rules, add_cuts, find_runs
 from webtools.formats.pdf.code import is_code
-from webtools.formats.pdf.lines import MARKER, Grid, Line, Page, Unit, commonest, has_leader
+from webtools.formats.pdf.lines import MARKER, Grid, Line, Page, Unit, has_leader
 
 _ASIDE = re.compile(r"#+ |//|/\*|<-|\[[A-Za-z ]+\]$")  # a comment, or a label like [Function]
 _FORMULA = re.compile(r"^[=⇒⇔] |.=$|[∂∑∫\uf8e0-\uf8ff]")
@@ -18,8 +18,7 @@ def find_tables(page: Page) -> Iterator[Unit | list[Line]]:
     """The page's tables, and the runs of other lines around them."""
     lines, done = page.lines, 0
     if any(line.cuts for line in lines):
-        turn = commonest(line.turn for line in lines)
-        rules = Rules([box.turned(turn) for box in page.shapes] if turn else page.shapes)
+        rules = Rules([box.turned(page.turn) for box in page.shapes])
         add_cuts(lines, rules)
         pieces = [piece for line in lines for piece in line.pieces()]
         firsts = accumulate((len(line.cuts) + 1 for line in lines), initial=0)

@@ -18,10 +18,10 @@ from webtools.formats.pdf.lines import HYPHEN, RAISED, Box, Font, Word
 
 Fonts = dict[str | int, Font]  # by name, or by address if they have none
 
-_WORD = re.compile(f"([^\\s{HYPHEN}]+{HYPHEN}?|{HYPHEN})")
+_WORD = re.compile(f"(\\S[^\\s{HYPHEN}]*+{HYPHEN}?)")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _LAST_DIGIT = re.compile(f"[0-9](?<=[^\\s{HYPHEN}].)(?![0-9])")
-_PLAUSIBLE = re.compile(r"\b[a-z]*[aeiou][a-z]+\b")
+_PLAUSIBLE = re.compile(r"\b(?=\w{0,3}[aeiouy])[A-Z]?[a-z]{2,}\b|[0-9.,\s]")
 _TEX = str.maketrans("\x0b\x0c\x0e\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬃﬀﬁﬂﬃﬄ")
 
 
@@ -37,8 +37,8 @@ def read_characters(text: Any, count: int) -> str | None:
     if 2 * sum(map(calls.unmapped, repeat(text), sample)) <= len(sample):
         return found
     # Without a map, PDFium gives the fonts' own codes. Those of TeX's bitmap fonts are near ASCII.
-    plausible = 5 * len(_PLAUSIBLE.findall(found)) > len(found.split())
-    return found.translate(_TEX) if plausible else None
+    odd = len(_PLAUSIBLE.sub("", found))
+    return found.translate(_TEX) if odd <= 0.6 * len(re.sub(r"[.\s]", "", found)) else None
 
 
 def read_words(text: Any, characters: str, known: Fonts) -> list[Word]:
