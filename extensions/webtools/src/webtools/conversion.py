@@ -7,8 +7,9 @@ from webtools import formats
 from webtools.document import PART_PAGES, Document
 from webtools.errors import WebError
 
-# Up to this size a conversion takes well under a second, so it cannot hold up a deadline.
-MAX_BYTES_HERE = 2**20
+# The most bytes of each kind that are converted in this process: even at their worst, they take
+# about a second. Kinds that are not named here are safe at any size.
+_MAX_BYTES_HERE = {"pdf": 0, "office": 0, "html": 2**20, "markdown": 2**17, "notebook": 2**17}
 
 
 def convert(data: bytes, url: str = "", content_type: str = "", *, timeout: float = 20) -> Document:
@@ -39,9 +40,7 @@ def convert(data: bytes, url: str = "", content_type: str = "", *, timeout: floa
 
 
 def needs_child(kind: str, data: bytes) -> bool:
-    if kind in ("image", "binary", "text"):
-        return False
-    return kind in ("pdf", "office") or len(data) > MAX_BYTES_HERE
+    return len(data) > _MAX_BYTES_HERE.get(kind, len(data))
 
 
 def read_here(kind: str, data: bytes, url: str, content_type: str, first: int = 1) -> Document:

@@ -65,7 +65,7 @@ class Extractor:
 
     async def _extract(self, entry: Entry, wish: Wish, rules: Policy, deadline: float) -> Page:
         target = parse(entry.url)
-        rules.check(target)
+        rules.check(target, public_only=entry.public_only)
         notes: list[str] = []
         snapshot = await self._snapshot(target, entry.public_only, wish, rules, notes)
         wish = _settle(wish, target.fragment, snapshot.document, notes)

@@ -79,7 +79,8 @@ class Loader:
             trail = trail or Trail(public_only)
             reply = await self._client.get(url, rules, trail, headers)
             trails.append(trail)
-            lifetimes.append(reply.lifetime(REUSE_SECONDS))
+            with_token = any(name.lower() == "authorization" for name in headers or ())
+            lifetimes.append(0 if with_token else reply.lifetime(REUSE_SECONDS))
             return reply
 
         seconds, notes = rules.settings.timeout, []
@@ -88,7 +89,7 @@ class Loader:
                 source = await sites.read(target, get, rules.settings)
         except (WebError, TimeoutError) as error:
             cause = str(error) or "It gave no answer in time."
-            source, notes = None, [f"This is the page itself; the site's API failed: {cause}"]
+            source, notes = None, [f"This is the page itself, as a better source failed. {cause}"]
             trails.clear()
             lifetimes[:] = [60]  # soon enough to try the source again
 

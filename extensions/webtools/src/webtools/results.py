@@ -153,4 +153,4 @@ def _lines(*lines: str) -> str:
 
 
 def _error(error: WebError | None) -> dict[str, str] | None:
-    return error and {"kind": error.kind, "message": error.message}
+    return {"kind": error.kind, "message": error.message} if error else None

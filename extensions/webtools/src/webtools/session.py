@@ -116,7 +116,7 @@ class Session:
             for number, hit in zip(numbers, answer.hits, strict=True)
         ]
         source = f"Results from {answer.provider}."
-        if not results:
+        if not results and not answer.hidden:
             source = f"No results from {answer.provider}. Try fewer or other words."
         if first := results[:read]:
             share = min(tools.READ_CHARS // len(first), tools.QUERY_CHARS, rules.settings.max_chars)

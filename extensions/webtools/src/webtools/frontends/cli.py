@@ -131,10 +131,12 @@ def run(words: list[str]) -> int:
 def _tool(command: str, as_json: bool, options: dict[str, object]) -> int:
     import asyncio
 
+    from webtools.net.client import Client
     from webtools.numbers import SharedNumbers
     from webtools.results import Found, Pages
     from webtools.session import Session
 
+    Client.owns_process = True
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
 
     async def call() -> Found | Pages:

@@ -79,7 +79,7 @@ def ask(document: Document, query: str, budget: int, style: LinkStyle | None = N
     from webtools.reading.passages import answer
 
     found = answer(Writer(document, budget, style), query, budget)
-    missing = one_line(", ".join(word for word in found.missing), 200)
+    missing = one_line(", ".join(found.ranking.missing), 200)
     lacks = f" Not on the page: {missing}." if missing else ""
     if not found.runs:
         contents = outline(document, 0, budget)
@@ -88,7 +88,8 @@ def ask(document: Document, query: str, budget: int, style: LinkStyle | None = N
         return View(contents, None, [note], matched=False)
     total = total_chars(document)
     size = f"{document.page_count} pages" if document.page_count else f"{total} characters"
-    note = f"Shown: the best passages of {size}.{lacks} To read on, pass a passage's offset."
+    weak = " They match few of the query's words, and may not answer it." * found.ranking.weak
+    note = f"Shown: the best passages of {size}.{weak}{lacks} To read on, pass a passage's offset."
     end = document.whole.offset(found.runs[-1][1])
     return View(found.text, end if end < total else None, [note])
 

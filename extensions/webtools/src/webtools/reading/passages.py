@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from webtools.reading.ranking import Passages
+from webtools.reading.ranking import Passages, Ranking
 from webtools.reading.writer import Writer
 
-WEAK = 0.3  # a passage below this share of the best score is not worth its characters
+WEAK = 0.4  # a passage below this share of the best score is not worth its characters
 MAX_MISSES = 12  # passages that did not fit, after which no smaller one is looked for
 MAX_TITLE = 60
 
@@ -16,8 +16,7 @@ Span = tuple[int, int]
 class Answer:
     text: str  # empty if nothing matches
     runs: list[Span]
-    missing: list[str]
-    left_out: bool = False  # whether good passages did not fit
+    ranking: Ranking
 
 
 def answer(writer: Writer, query: str, room: int) -> Answer:
@@ -31,9 +30,9 @@ def answer(writer: Writer, query: str, room: int) -> Answer:
         span = passages.starts[index], passages.ends[index]
         if not any(reply.add(wide, room) for wide in _widths(writer, span, room)):
             if not reply.runs:  # a budget smaller than one passage
-                return Answer(reply.squeeze(span, room), [span], ranking.missing, True)
+                return Answer(reply.squeeze(span, room), [span], ranking)
             misses += 1
-    return Answer(reply.text(), reply.runs, ranking.missing, misses > 0)
+    return Answer(reply.text(), reply.runs, ranking)
 
 
 def _widths(writer: Writer, span: Span, room: int) -> list[Span]:

@@ -1,40 +1,52 @@
-"""Passages, and how well each answers a question: BM25 over their words and their headings."""
+"""Passages, and how well each answers a question: BM25 over their words and their context."""
 
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from webtools.document import Whole
 from webtools.reading.sections import Sections
-from webtools.reading.terms import Term, Text
+from webtools.reading.terms import Question, Term, Text
 from webtools.reading.writer import cut_before
 
-SHORT, LONG = 150, 500  # a passage's length, as far as its blocks allow
+SHORT, LONG = 150, 420  # a passage's length, as far as its blocks allow
 K1, B = 0.9, 0.5
-HEADING = 0.6  # the worth of a term in a heading above the passage
-NEIGHBOUR = 0.15  # the share of its score that a passage lends to those beside it
+# What a term is worth to a passage, in occurrences, when it stands elsewhere:
+NEAR = {3: 0.15, -2: 0.15, 2: 0.25, -1: 0.25, 1: 0.35}  # this many passages before it
+HEADING = 0.8  # in the heading or defined term above it
+SCOPE = 40  # passages; the heading of a longer section says little about each
+RARE = 1.5  # the least rarity (IDF) of a term for which all that is worth working out
 ASIDE = 0.5  # the worth of a passage that is not main content
-ENOUGH = 0.34  # the share of a question's terms that a page must have to be about it
+# Shares of a question's words, weighed by their rarity. A page is not about the question if...
+NEAR_SHARE = 0.22  # ...less than this stands around any of its best passages,
+BOTH_SHARES = 0.7  # ...or that share and the whole page's come to less than this.
+SURE_SHARE = 0.35  # Below this, around the best passages, the match is called weak.
+MAX_RANKED = 200
 
 
 @dataclass
 class Ranking:
     best: list[tuple[float, int]]  # score and passage, the best first; empty if nothing matches
-    missing: list[str]  # words and phrases of the question that the page lacks
+    missing: list[str]  # words or phrases of the question that the page lacks
+    weak: bool = False
 
 
 class Passages:
     def __init__(self, whole: Whole) -> None:
-        self._whole = whole
         self._text = Text(whole.text)
         self.sections = Sections.of(whole)
         spans = list(_spans(whole))
-        self.starts = [start for start, _ in spans]
-        self.ends = [end for _, end in spans]
-        self._average = len(whole.text) / max(len(spans), 1)
-        self._heads = [section.start for section in self.sections.all]
+        self.starts = [start for start, _, _ in spans]
+        self.ends = [end for _, end, _ in spans]
+        self._aside = {index for index, (_, _, main) in enumerate(spans) if not main}
+        self._holder = partial(bisect_right, self.starts[1:])
+        average = len(whole.text) / max(len(spans), 1)
+        self._lengths = [1 - B + B * (end - start) / average for start, end, _ in spans]
+        heads = [section.start for section in self.sections.all]
+        self._owners = [bisect_left(heads, end) - 1 for end in self.ends]  # the latest section
 
     @classmethod
     def of(cls, whole: Whole) -> "Passages":
@@ -43,94 +55,100 @@ class Passages:
         return passages
 
     def rank(self, query: str) -> Ranking:
-        phrases, terms = self._text.phrases(query), self._text.terms(query)
-        if lacking := [f'"{phrase.name}"' for phrase in phrases if not phrase.places]:
-            return Ranking([], lacking)
-        found = {term.name for term in terms if term.places}
-        telling = [term.name for term in terms if term.telling]
-        missing = [name for name in telling if name not in found]
-        if not phrases and len(telling) - len(missing) < ENOUGH * len(telling):
+        question = self._text.find(query)
+        lacking = [phrase.name for phrase in question.phrases if not phrase.places]
+        missing = lacking or question.missing
+        if lacking and question.strict:
             return Ranking([], missing)
-        own: defaultdict[int, float] = defaultdict(float)
-        for term in (*phrases, *terms):
-            self._add(term, own)
-        scores = defaultdict(float, own)
-        for index, score in own.items():
-            for other in (index - 1, index + 1):
-                if 0 <= other < len(self.starts) and not self._parted(max(index, other)):
-                    scores[other] += NEIGHBOUR * score
-        if phrases:
-            held = Counter(i for phrase in phrases for i in set(self._holding(phrase.places)))
-            scores = defaultdict(float, {i: scores[i] * count for i, count in held.items()})
-        whole = self._whole
-        best = [
-            (score if whole.blocks[whole.block_at(self.starts[i])].main else ASIDE * score, i)
-            for i, score in scores.items()
-        ]
-        return Ranking(sorted(best, key=lambda item: (-item[0], item[1])), missing)
+        scores: defaultdict[int, float] = defaultdict(float)
+        for term in (*question.phrases, *question.terms):
+            self._add(term, scores)
+        if question.strict:
+            held = Counter(i for p in question.phrases for i in set(map(self._holder, p.places)))
+            scores = defaultdict(float, {index: scores[index] * n for index, n in held.items()})
+        for index in self._aside.intersection(scores):
+            scores[index] *= ASIDE
+        best = sorted(sorted(scores), key=scores.__getitem__, reverse=True)[:MAX_RANKED]
+        ranked = [(scores[index], index) for index in best]
+        if not best or question.has_code or len(lacking) < len(question.phrases):
+            return Ranking(ranked, missing)
+        last = len(self.starts) - 1
+        around = [(self.starts[max(i - 1, 0)], self.ends[min(i + 1, last)]) for i in best[:5]]
+        page, *near = self._shares(question, [(0, self.ends[-1]), *around])
+        if max(near) < NEAR_SHARE or max(near) + page < BOTH_SHARES:
+            return Ranking([], missing)
+        return Ranking(ranked, missing, weak=max(near) < SURE_SHARE)
 
-    def _holding(self, places: list[int]) -> list[int]:
-        starts = self.starts
-        return [max(bisect_right(starts, place) - 1, 0) for place in places]
+    def _shares(self, question: Question, spans: list[tuple[int, int]]) -> list[float]:
+        """How much of the question each stretch of the text holds."""
+        held, total = [0.0] * len(spans), 0.0
+        for name in question.wanted:
+            forms = [term for term in question.terms if term.name == name]
+            rarity = self._rarity(len(set(map(self._holder, forms[0].places))) or 1)
+            total += rarity
+            for index, (start, end) in enumerate(spans):
+                inside = (
+                    t for t in forms if bisect_left(t.places, start) < bisect_left(t.places, end)
+                )
+                held[index] += rarity * max((term.likeness for term in inside), default=0)
+        return [amount / total if total else 1 for amount in held]
 
-    def _parted(self, index: int) -> bool:
-        """Whether a section starts with this passage."""
-        return self._whole.blocks[self._whole.block_at(self.starts[index])].kind in (
-            "heading",
-            "term",
-        )
+    def _rarity(self, holders: int) -> float:
+        return math.log(1 + (len(self.starts) - holders + 0.5) / (holders + 0.5))
 
     def _add(self, term: Term, scores: defaultdict[int, float]) -> None:
-        counts = Counter(self._holding(term.places))
-        rarity = math.log(1 + (len(self.starts) - len(counts) + 0.5) / (len(counts) + 0.5))
-        starts, ends, average = self.starts, self.ends, self._average
-        amounts = defaultdict(
-            float,
-            {
-                index: count / (1 - B + B * (ends[index] - starts[index]) / average)
-                for index, count in counts.items()
-            },
-        )
-        sections, heads = self.sections.all, self._heads
-        named = {
-            at
-            for place in term.places
-            if (at := bisect_right(heads, place) - 1) >= 0 and place < sections[at].body
-        }
-        for section in (sections[at] for at in named):
-            first = bisect_right(starts, section.start) - 1
-            last = min(bisect_left(starts, section.end), first + 30)
-            amounts[first] += 1
-            for index in range(first + 1, last):
-                amounts[index] += HEADING
-        weight = term.weight * rarity * (K1 + 1)
+        counts = Counter(map(self._holder, term.places))
+        rarity = self._rarity(len(counts))
+        amounts = self._context(term, counts) if rarity > RARE else {}
+        for index, count in counts.items():
+            amounts[index] = amounts.get(index, 0) + count / self._lengths[index]
+        weight = term.weight * rarity
         for index, amount in amounts.items():
             scores[index] += weight * amount / (amount + K1)
 
+    def _context(self, term: Term, holders: Counter[int]) -> dict[int, float]:
+        """What a term is worth to the passages beside it, and to those under a heading with it."""
+        amounts: dict[int, float] = {}
+        owners, starts = self._owners, self.starts
+        for step, amount in NEAR.items():
+            for index in holders:
+                if 0 <= index + step < len(owners) and owners[index + step] == owners[index]:
+                    amounts[index + step] = amount
+        for index in holders:
+            if owners[index] >= 0:
+                section = self.sections.all[owners[index]]
+                if term.places[bisect_left(term.places, starts[index])] < section.body:
+                    end = bisect_left(starts, section.end)
+                    under = range(index, end if end - index <= SCOPE else index)
+                    amounts.update(dict.fromkeys(under, HEADING))
+                    amounts[index] = 2 * HEADING
+        return amounts
 
-def _spans(whole: Whole) -> Iterator[tuple[int, int]]:
-    """Cut the text into passages: at blocks, then at lines or sentences, never across a section."""
+
+def _spans(whole: Whole) -> Iterator[tuple[int, int, bool]]:
+    """Cut the text into passages: at blocks, then at lines or sentences, never across a section.
+
+    Yields where each starts and ends, and whether it is main content.
+    """
     start = end = 0
-    main, titled = True, False
+    main, after_title = True, False
     for block, left, right in zip(whole.blocks, whole.starts, whole.ends, strict=True):
         title = block.kind in ("heading", "term", "header", "page")
-        if (
-            block.main != main
-            or (not titled and (title or end - start >= SHORT or right - start > LONG))
-            or (titled and end - start > LONG)
-        ):
-            if end > start:
-                yield start, end
+        if after_title:  # which stays with what it names
+            complete = end - start > LONG
+        else:
+            complete = title or end - start >= SHORT or right - start > LONG
+        if end > start and (complete or block.main != main):
+            yield start, end, main
             start = end
         if start == end:
             start = left
         while right - start > LONG and right - left > SHORT:
-            pieces = -(-(right - start) // LONG)
-            size = (right - start) // pieces
-            low = max(start + size // 2, left + SHORT // 2)
-            cut = cut_before(whole.text, low, min(max(start + LONG, low + 1), right - SHORT // 2))
-            yield start, cut
+            least = max(start + SHORT, left + SHORT // 3)
+            most = min(max(start + LONG, least), right - SHORT // 3)
+            cut = cut_before(whole.text, least, most, block)
+            yield start, cut, block.main
             start = left = cut
-        end, main, titled = right, block.main, title
+        end, main, after_title = right, block.main, title
     if end > start:
-        yield start, end
+        yield start, end, main

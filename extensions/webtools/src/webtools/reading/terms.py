@@ -1,34 +1,47 @@
-"""A question's terms, and the places where a text has them. Only these places are looked at."""
+"""A question's terms, and the places where a text has them. The rest of it is never tokenised."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import islice, pairwise
 from typing import Any
 
-MAX_TERMS = 100
-MAX_PLACES = 20_000  # of one term; one that is more common than this tells nothing
-PREFIX = 5  # letters that stand in for a stemmer in languages other than English
+MAX_TERMS = 60
+ROOT = 5  # the letters of a stem that are searched for; they stand in for a language's own stemmer
+ALIKE = 0.5  # the weight of a word that only shares its root, and of a piece of unspaced text
+LIKENESS = 0.7  # how far such a word counts as the question's own
+PAIR = 0.5  # the weight of two words that stand together, as they do in the question
+STRICT = 3  # with fewer words than this outside its quotes, a query finds its phrases or nothing
+# A question looks at no more places than this, the rarest terms first: common ones tell little.
+PLACES, CHARS_PER_PLACE = 1000, 150
 
-_HAN = "\u3041-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
-_HANGUL = "\uac00-\ud7a3"
-_THAI = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # also Lao, Burmese and Khmer
-_UNSPACED = _HAN + _HANGUL + _THAI
-# A letter or digit of a script with spaces. \w alone lacks the vowel signs of Indic scripts.
-_LETTER = (
-    rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
+# Letters, digits and marks of the scripts that put spaces between words. \w lacks vowel signs.
+_WORD = re.compile(
+    "[0-9A-Za-zµÀ-ÖØ-öø-\u037d\u0388-\u0588\u05d0-\u05f2\u0620-\u0669\u066e-\u06d3\u06d5-\u0963"
+    "\u0966-\u0dff\u10a0-\u135f\u1e00-\u1fff]+"
 )
-_WORD = re.compile(f"{_LETTER}+")
-_RUN = re.compile(f"[{_HAN}{_HANGUL}]+|([{_THAI}]+)")
+_HAN = "\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"  # with kana and Hangul
+_THAI = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # also Lao, Burmese and Khmer
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _QUOTED = re.compile(r'["“„]([^"“”„]+)["”“]')
+_LANGUAGES = {"CYRILLIC": "russian", "ARABIC": "arabic", "DEVANAGARI": "hindi", "GREEK": "greek"}
+# English function words, and other languages' question words: rare in a page, yet telling nothing.
 _STOP_WORDS = frozenset(
     """a about an and any are as at be been by can could did do does for from has have how i if in
-    into is it its me my of on or our should so than that the their them there these they this
-    those to us was we were what when where which who whom whose why will with would you your
+    into is it its many me much my of on or our s should so t than that the their them there these
+    they this those to us was we were what when where which who whom whose why will with would you
+    your wann warum welche welchem welchen welcher welches wem wen wer wie viele wo cómo cuál cuáles
+    cuándo cuánta cuántas cuánto cuántos dónde qué quién quiénes combien pourquoi quel quelle
+    quelles quels quoi quais qual quando quale quali perché где зачем как какая какие каким какова
+    каковы какое какой каком кем когда кто почему сколько что أي أين كم كيف لماذا ما ماذا متى هل
+    कब कहाँ कितना कितनी कितने किन किस किसके किसने कैसे कौन क्या क्यों
     """.split()  # noqa: SIM905
+)
+_QUESTION_WORDS = (
+    "为什么|什么|怎么|如何|多少|哪[个些里位种]?|[谁吗呢]|ですか|อะไร|อย่างไร|ทำไม|ใคร|ใด|ไหน"
 )
 
 
@@ -36,99 +49,149 @@ _STOP_WORDS = frozenset(
 class Term:
     name: str
     weight: float
-    places: list[int] = field(default_factory=list)
-    telling: bool = True  # whether its absence speaks against the page
+    places: list[int]
+    likeness: float = 1
+
+
+@dataclass
+class Question:
+    """A query, as found in one text."""
+
+    terms: list[Term]
+    phrases: list[Term]  # its quoted parts
+    strict: bool  # whether it is little more than its phrases
+    wanted: list[str]  # its words and symbols, but for those too common to look up
+    missing: list[str]  # those that the text lacks in any form
+    has_code: bool  # whether the text has one of its symbols
 
 
 class Text:
     """A text, made ready for finding terms in any letter case."""
 
     def __init__(self, text: str) -> None:
-        self.exact = text
-        self.folded = _fold(text)
+        self._exact = text
+        self._folded = _fold(text)
+        self._most = PLACES + len(text) // CHARS_PER_PLACE
 
-    def phrases(self, query: str) -> list[Term]:
-        """The quoted parts of a query. Spacing, case and Markdown's marks make no difference."""
-        terms = []
-        for phrase in filter(str.strip, _QUOTED.findall(query)):
-            pieces = re.findall(r"\w+|[^\s\w`]", _fold(phrase)) or [phrase]
-            pattern = re.escape(pieces[0])
-            for left, right in pairwise(pieces):
-                words = left[-1].isalnum() and right[0].isalnum()
-                gap = r"[`*\s>|]{1,80}" if words else r"[`*\s]{0,80}"
-                pattern += gap + re.escape(right)
-            terms.append(Term(phrase, 2, _places(re.finditer(pattern, self.folded))))
-        return terms
-
-    def terms(self, query: str) -> list[Term]:
+    def find(self, query: str) -> Question:
         query = unicodedata.normalize("NFC", query)
-        symbols = dict.fromkeys(filter(None, map(_symbol, _RUN.sub(" ", query).split())))
-        found = _WORD.findall(query)
-        words = [_fold(part) for word in found for part in _HUMP.split(word)]
-        wanted = [word for word in words if word not in _STOP_WORDS and (word[1:] or not symbols)]
-        grams = dict.fromkeys(gram for run in _RUN.finditer(query) for gram in _grams(run))
-        terms = [self._symbol(symbol) for symbol in islice(symbols, MAX_TERMS)]
-        terms += [self._gram(gram) for gram in islice(grams, 3 * MAX_TERMS)]
-        for word in islice(dict.fromkeys(wanted or ([] if terms else words)), MAX_TERMS):
-            terms += self._word(word)
-        return terms + self._pairs(words, terms)
+        spaced, grams = _split_unspaced(query)
+        symbols = list(dict.fromkeys(filter(None, map(_symbol, spaced.split()))))[:MAX_TERMS]
+        words = [_fold(part) for word in _WORD.findall(query) for part in _HUMP.split(word)]
+        telling = [word for word in words if word not in _STOP_WORDS and (word[1:] or not symbols)]
+        telling = list(dict.fromkeys(telling or ([] if symbols or grams else words)))[:MAX_TERMS]
+
+        terms = [self._symbol(symbol) for symbol in symbols]
+        has_code = any(term.places and _is_code(term.name) for term in terms)
+        sought: list[tuple[str, str, Callable[[str], list[Term]]]]
+        sought = [(word, _root(word), self._word) for word in telling]
+        sought += [(gram, gram, self._gram) for gram in grams]
+        counts = {name: self._folded.count(root) for name, root, _ in sought}
+        room, common = self._most, set()
+        for name, _, find in sorted(sought, key=lambda item: counts[item[0]]):
+            if counts[name] <= room or not any(term.places for term in terms):
+                terms += find(name)
+                room -= counts[name]
+            else:
+                common.add(name)
+
+        wanted = [symbol for symbol in symbols if not symbol[0].isalnum()] + telling
+        found = common | {term.name for term in terms if term.places}
+        phrases = [self._phrase(phrase) for phrase in _QUOTED.findall(query) if phrase.strip()]
+        rest, rest_grams = _split_unspaced(_fold(_QUOTED.sub(" ", query)))
+        unquoted = len(set(_WORD.findall(rest)) - _STOP_WORDS) + len(rest_grams) // 4
+        return Question(
+            terms + self._pairs(words, terms),
+            phrases,
+            bool(phrases) and unquoted < STRICT,
+            [name for name in wanted + grams if name not in common],
+            [name for name in wanted if name not in found],
+            has_code,
+        )
+
+    def _phrase(self, phrase: str) -> Term:
+        """Spacing, letter case and Markdown's marks make no difference to a phrase."""
+        pieces = re.findall(r"\w+|[^\s\w`]", _fold(phrase)) or [phrase]
+        pattern = re.escape(pieces[0])
+        for left, right in pairwise(pieces):
+            between_words = left[-1].isalnum() and right[0].isalnum()
+            pattern += r"[`*\s>|]{1,80}" if between_words else r"[`*\s]{0,80}"
+            pattern += re.escape(right)
+        return Term(f'"{phrase}"', 2, self._matches(pattern, self._folded))
 
     def _symbol(self, symbol: str) -> Term:
         """Code such as %j, -C, ?. or max_wal_size, whole. In a short one, letter case counts."""
         short = sum(map(str.isalpha, symbol)) < 3
-        text, sought = (self.exact, symbol) if short else (self.folded, _fold(symbol))
-        literal = re.escape(sought)
-        before = r"[A-Za-z0-9_-]" if sought[0] == "-" else r"[A-Za-z0-9_]"
-        pattern = literal
-        if sought[0] == "-" or sought[0].isalnum():
-            pattern += f"(?<!{before}{literal})"  # after the literal, which keeps the search fast
+        text, sought = (self._exact, symbol) if short else (self._folded, _fold(symbol))
+        pattern = literal = re.escape(sought)
+        # The look back comes after the literal, which keeps the search fast.
+        if sought[0] == "-":
+            pattern += f"(?<![A-Za-z0-9_-]{literal})"
+        elif sought[0].isalnum():
+            pattern += f"(?<![A-Za-z0-9_]{literal})"
         if sought[-1].isalnum():
-            pattern += r"(?![A-Za-z0-9_]|-[a-z])"
-        return Term(symbol, 1, _places(re.finditer(pattern, text)), telling=not symbol[0].isalnum())
+            pattern += "(?![A-Za-z0-9_]|-[a-z])"
+        return Term(symbol, 1, self._matches(pattern, text))
 
-    def _gram(self, gram: str) -> Term:
-        places = _places(re.finditer(re.escape(gram), self.folded))
-        return Term(gram, 0.5, places, telling=len(gram) > 1)
+    def _gram(self, gram: str) -> list[Term]:
+        return [Term(gram, ALIKE, self._places(gram))]
 
     def _word(self, word: str) -> list[Term]:
-        """A word in any of its English forms and, at half weight, words that begin like it."""
-        stem = _stem(word)
-        same, alike = Term(word, 1), Term(word, 0.5, telling=False)
-        root = next(word[:n] for n in range(PREFIX, -1, -1) if stem.startswith(word[:n])) or word
-        root = root[:-1] if root == stem and len(root) > 3 and root[-1] in "ey" else root
-        exact, is_letter = self.exact, _WORD.match
-        for match in islice(re.finditer(f"{re.escape(root)}{_LETTER}*", self.folded), MAX_PLACES):
-            start, end = match.span()
-            if start and is_letter(exact, start - 1, start) and not _HUMP.match(exact, start):
-                continue
-            other = match[0]
-            if not exact[start + 1 : end].islower() and (
-                hump := _HUMP.search(exact, start + 1, end)
+        """A word in any of its forms and, at less weight, the other words that hold its root."""
+        stem, root, exact = _stem(word), _root(word), self._exact
+        same, alike = [], []
+        loose = len(root) >= (4 if root.isascii() else 3)
+        for start in self._places(root):
+            inside = (
+                start and _WORD.match(exact, start - 1, start) and not _HUMP.match(exact, start)
+            )
+            # Arabic and Hebrew join small words to the front of the next.
+            if (not inside or (loose and "\u05d0" <= root < "\u0700")) and (
+                match := _WORD.match(exact, start, start + 40)
             ):
-                other = other if _stem(other) == stem else other[: hump.start() - start]
-            if _stem(other) == stem:
-                same.places.append(start)
-                alike.places.append(start)
-            elif len(word) >= PREFIX - 1 and other.startswith(word[:PREFIX]):
-                alike.places.append(start)
-        return [same, alike]
+                if stem in _stems(match[0]):
+                    same.append(start)
+            if loose:
+                alike.append(start)
+        if len(word) >= 8 and not same:  # a compound, perhaps, so try its last part too
+            parts = alike, self._places(stem[-ROOT - 1 :])
+            return [Term(word, ALIKE, places, LIKENESS) for places in parts]
+        if len(alike) <= len(same):
+            return [Term(word, 1 + ALIKE, same)]
+        return [Term(word, 1, same), Term(word, ALIKE, alike, LIKENESS)]
 
     def _pairs(self, words: list[str], terms: list[Term]) -> list[Term]:
-        """Two words of the query that stand side by side in the text too."""
-        places = {term.name: term.places for term in terms if term.telling}
+        places = {term.name: term.places for term in terms if term.weight >= 1}
         pairs = []
         for first, second in islice(dict.fromkeys(pairwise(words)), MAX_TERMS):
-            if first in places and second in places:
-                gap = re.compile(r"[^\W_]*?[\W_]{0,3}" + re.escape(_stem(second)[:PREFIX]))
-                near = [at for at in places[first] if gap.match(self.folded, at + 1, at + 40)]
-            elif second in places:
-                before = re.compile(rf"\b{re.escape(first)}\W{{1,3}}$").search
-                reach = len(first) + 3
-                near = [at for at in places[second] if before(self.folded, max(at - reach, 0), at)]
+            later, reach = places.get(second, []), len(first) + 6
+            if earlier := places.get(first):
+                near = [
+                    at
+                    for at in later
+                    if 0 < at - earlier[bisect_right(earlier, at - 1) - 1] <= reach
+                ]
+            elif first in _STOP_WORDS:  # as in "with statement"
+                near = [
+                    at
+                    for at in later
+                    if self._folded[max(at - reach, 0) : at].replace("`", " ").split()[-1:]
+                    == [first]
+                ]
             else:
                 continue
-            pairs.append(Term(f"{first} {second}", 0.3, near, telling=False))
+            pairs.append(Term(f"{first} {second}", PAIR, near))
         return pairs
+
+    def _places(self, literal: str) -> list[int]:
+        places: list[int] = []
+        find, at = self._folded.find, -1
+        while (at := find(literal, at + 1)) >= 0 and len(places) < 4 * self._most:
+            places.append(at)
+        return places
+
+    def _matches(self, pattern: str, text: str) -> list[int]:
+        return [match.start() for match in islice(re.finditer(pattern, text), self._most)]
 
 
 def _fold(text: str) -> str:
@@ -136,38 +199,52 @@ def _fold(text: str) -> str:
     return text.replace("İ", "i").lower().replace("’", "'").replace("ς", "σ")
 
 
-def _places(matches: Iterator[re.Match[str]]) -> list[int]:
-    return [match.start() for match in islice(matches, MAX_PLACES)]
-
-
 def _symbol(token: str) -> str:
     """The token without the sentence's punctuation, if it is code and not a plain word."""
-    token = token.strip("\"“”„`'‘’«»¿¡，。？！、؟")
+    token = token.strip("\"“”„`'‘’«»¿¡，。？！、؟\u200e\u200f")
     if any(map(str.isalnum, token)):
-        token = re.sub(r"^[(\[]+|(['’]s)?[`\"')\](.,;:?!।]*$", "", token)
+        token = re.sub(r"^[(\[]+|(['’]s)?[`\"')\](.,;:?!।،]*$", "", token)
     elif token in (".", ",", "?", "-", "–", "—"):
         return ""
     return token if not _WORD.fullmatch(token) or _HUMP.search(token) else ""
 
 
-def _grams(run: re.Match[str]) -> list[str]:
-    """Where no spaces part the words: single characters and pairs, or triples for Thai."""
-    text = run[0]
-    sizes = (min(3, len(text)),) if run[1] else (1, 2)
-    return [text[at : at + size] for size in sizes for at in range(len(text) - size + 1)]
+def _is_code(symbol: str) -> bool:
+    return bool(_HUMP.search(symbol)) or not re.fullmatch(r"[^\W_]+([-'’/][^\W_]+)*", symbol)
 
 
-@cache
-def _stemmer() -> Any:
-    import Stemmer
+def _split_unspaced(query: str) -> tuple[str, list[str]]:
+    """The query without its unspaced scripts, and those as characters and pairs (Thai: triples)."""
+    if max(query, default="") < "\u0e00":
+        return query, []
+    runs, grams = re.compile(f"[{_HAN}]+|([{_THAI}]+)"), []
+    for run in runs.finditer(re.sub(_QUESTION_WORDS, " ", query)):
+        text = run[0]
+        for size in (min(3, len(text)),) if run[1] else (2, 1):
+            grams += [text[at : at + size] for at in range(len(text) - size + 1)]
+    return runs.sub(" ", query), list(dict.fromkeys(grams))[: 2 * MAX_TERMS]
 
-    return Stemmer.Stemmer("english", 0)
+
+def _root(word: str) -> str:
+    """What a word's forms have in common. An English stem may end in a letter that they lack."""
+    stem = _stem(word)
+    root = next(stem[:size] for size in range(ROOT, -1, -1) if stem[:size] in word) or word
+    return root[:-1] if root == stem and len(root) > 3 and root[-1] in "ey" else root
 
 
-@lru_cache(maxsize=20_000)
-def _short_stem(word: str) -> str:
-    return str(_stemmer().stemWord(word))
+@lru_cache(maxsize=10_000)
+def _stems(word: str) -> tuple[str, str]:
+    """The stem of a word as the text has it, and that of its first part if it is in camel case."""
+    return _stem(_fold(word)), _stem(_fold(_HUMP.split(word)[0]))
 
 
 def _stem(word: str) -> str:
-    return _short_stem(word) if len(word) < 40 else word
+    script = unicodedata.name(word[0], "").partition(" ")[0]
+    return str(_stemmer(_LANGUAGES.get(script, "english")).stemWord(word))
+
+
+@cache
+def _stemmer(language: str) -> Any:
+    import Stemmer
+
+    return Stemmer.Stemmer(language, 0)

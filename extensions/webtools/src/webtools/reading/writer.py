@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 
-from webtools.document import LINK_END, LINK_START, Document
+from webtools.document import LINK_END, LINK_START, Block, Document
 from webtools.links import LINK, Links, destination
 
 # The model will want these for a command, so they keep their address.
@@ -16,7 +16,14 @@ _DOWNLOAD = re.compile(
 )
 _FORGED_LINK = re.compile(r"\]\(@(?=\d+\))")
 # Where to cut, the best first. A cut falls after the match.
-_CUTS = [re.compile(f"(?s).*(?:{cut})") for cut in (r"\n", r"[.!?:;]\s|[。！？]", r"[\s,，、]")]
+_SENTENCE, _CLAUSE = r"[.!?][\"')”]?\s(?![a-z])|[。！？]|[।؟]\s?", r"[.:;,，、；،]\s"
+_LINE_CUTS, _PROSE_CUTS = (
+    [re.compile(f"(?s).*(?:{cut})") for cut in cuts]
+    for cuts in (
+        (r"\n\n", r"\.\n", r"\n", _SENTENCE, _CLAUSE, r"[\s,]"),
+        (r"\n\n", _SENTENCE, r"\n", _CLAUSE, r"[\s,，、]"),
+    )
+)
 
 
 def defuse(text: str) -> str:
@@ -69,7 +76,8 @@ class Writer:
         text = defuse(self.whole.text[start:end])
         if not self._style:
             return text
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for index in range(self.whole.block_at(start), bisect_left(self.whole.starts, end)):
             spans = self._link_spans(index)
             for left, right, target in spans[bisect_left(spans, (start,)) :]:
@@ -110,9 +118,11 @@ class Writer:
             ends, room, key=lambda stop: self.size(self.write(start, stop) + self.closing(stop))
         )
         index = self.whole.block_at(start)
-        if (block := self.whole.blocks[index]).kind == "code":  # a fence is never left alone
-            most = max(start, min(most, self.whole.ends[index] - len(block.fence) - 2))
-        return cut_before(self.whole.text, (start + most) // 2, most)
+        block = self.whole.blocks[index]
+        # Something of the block is left for after the cut, and of code more than its fence.
+        rest = len(block.fence) + 2 if block.kind == "code" else 1
+        most = max(start, min(most, self.whole.ends[index] - rest))
+        return cut_before(self.whole.text, (start + 3 * most) // 4, most, block)
 
     def _link_spans(self, index: int) -> list[tuple[int, int, str]]:
         """Where each of a block's links starts and ends, and its target."""
@@ -142,6 +152,7 @@ class Writer:
         return headers
 
 
-def cut_before(text: str, least: int, most: int) -> int:
-    """The end of a line, else of a sentence, else of a word, from `least` to `most`."""
-    return next((match.end() for cut in _CUTS if (match := cut.match(text, least, most))), most)
+def cut_before(text: str, least: int, most: int, block: Block) -> int:
+    """The end of a line or sentence of `block`, else of a word, from `least` to `most`."""
+    cuts = _LINE_CUTS if block.kind in ("code", "verbatim") else _PROSE_CUTS
+    return next((match.end() for cut in cuts if (match := cut.match(text, least, most))), most)
