@@ -11,7 +11,6 @@ from collections import Counter
 from pathlib import Path
 
 import score_answers
-
 import webtools
 from webtools import reading
 from webtools.reading.writer import LinkStyle

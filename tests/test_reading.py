@@ -11,7 +11,7 @@ from webtools.document import Block, Document, link, syntax
 from webtools.reading.writer import LinkStyle
 
 FILLER = "<p>Plain words about nothing much go on here for a while, as they tend to do.</p>" * 12
-WORDS = "alpha beta gamma delta timeout. socket, 缓存。 `x` %j a|b ](@3) ``` \n".split(" ")
+WORDS = ["alpha", "beta", "timeout.", "socket,", "缓存。", "`x`", "%j", "a|b", "](@3)", "```", "\n"]
 
 
 def page(body):

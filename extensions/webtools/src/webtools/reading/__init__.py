@@ -10,8 +10,8 @@ from webtools.reading.window import window
 from webtools.reading.writer import LinkStyle, Writer
 from webtools.text import one_line, ranges
 
-OUTLINE_SHARE = 4  # an outline takes at most a quarter of a page's budget
-MUCH_SKIPPED = 2000  # characters; also a fifth of what was passed over or shown
+OUTLINE_SHARE = 5  # an outline takes at most a fifth of a page's budget
+MUCH_SKIPPED = 1000  # characters; also a third of what was passed over or shown
 
 
 @dataclass
@@ -55,7 +55,8 @@ def read_on(
         # From a little before the end of the window, which shrinks to make room.
         if contents := outline(document, max(shown.end - room, start + 1), room, full=full):
             shown = window(writer, start, stop, budget - len(contents) - 2, full=full)
-            text = f"{shown.text.rstrip()}\n\n{contents}"
+            contents = outline(document, shown.end, len(contents), full=full)
+            text = f"{shown.text.rstrip()}\n\n{contents}" if contents else shown.text
 
     total, end = total_chars(document), whole.offset(shown.end)
     view = View(text, end if end < total else None, notes)
@@ -68,7 +69,7 @@ def read_on(
         notes.append(f"Shown: {extent}. Continue with offset={end}, or pass a query.")
     elif start:
         notes.append(f"Shown: {extent}, the end.")
-    if shown.skipped >= max(MUCH_SKIPPED, (shown.end - start) // 5):
+    if shown.skipped >= max(MUCH_SKIPPED, (shown.end - start) // 3):
         notes.append(f"{shown.skipped} characters of menus, sidebars or comments were left out;")
         notes.append("full=true shows them.")
     return view

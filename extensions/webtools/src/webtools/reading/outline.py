@@ -29,12 +29,18 @@ def outline(document: Document, start: int, room: int, *, full: bool = False) ->
             for s in later
             if full or whole.blocks[s.block].main
         ]
+    lines: list[str] = []
+    above: list[int] = []
+    for rank, line in entries:
+        above = [other for other in above if other < rank] + [rank]
+        lines.append(f"{' ' * (len(above) - 1)}- {line}")
     ranks = [rank for rank, _ in entries]
-    depths = {rank: depth for depth, rank in enumerate(sorted(set(ranks)))}
-    lines = [f"{' ' * depths[rank]}- {line}" for rank, line in entries]
-    chosen = _thin(ranks, [len(line) + 1 for line in lines], room - len(_THINNED))
+    sizes = [len(line) + 1 for line in lines]
+    if lines and len(_HEAD) + sum(sizes) <= room:
+        return "\n".join([_HEAD, *lines])
+    chosen = _thin(ranks, sizes, room - len(_THINNED))
     shown = [lines[index] for index in chosen]
-    return "\n".join([_HEAD if len(shown) == len(lines) else _THINNED, *shown]) if shown else ""
+    return "\n".join([_THINNED, *shown]) if shown else ""
 
 
 def _thin(ranks: Sequence[int], sizes: Sequence[int], room: int) -> Iterable[int]:
@@ -44,7 +50,7 @@ def _thin(ranks: Sequence[int], sizes: Sequence[int], room: int) -> Iterable[int
         level = [index for index, other in enumerate(ranks) if other == rank]
         size = sum(sizes[index] for index in level)
         if size > room:
-            count = len(level) * room // size if len(chosen) < 12 else 0
+            count = len(level) * room // size
             while count > 0:
                 # Counted back from the last, so that the outline reaches the end of the page.
                 some = [level[-1 - step * len(level) // count] for step in range(count)]

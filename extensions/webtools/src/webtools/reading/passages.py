@@ -1,5 +1,6 @@
 """The reply to a question: the best passages that fit, in page order, under their headings."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from webtools.reading.ranking import Passages, Ranking
@@ -7,6 +8,7 @@ from webtools.reading.writer import Writer
 
 WEAK = 0.4  # a passage below this share of the best score is not worth its characters
 MAX_MISSES = 12  # passages that did not fit, after which no smaller one is looked for
+EXAMPLE_SHARE = 6  # the code that a passage announces comes with it, up to a sixth of the budget
 MAX_TITLE = 60
 
 Span = tuple[int, int]
@@ -44,7 +46,12 @@ def _widths(writer: Writer, span: Span, room: int) -> list[Span]:
         start = min(start, whole.starts[first])
     if whole.blocks[last].kind in ("code", "row"):
         end = whole.ends[last]
-    return [(start, end), span] if (start, end) != span and end - start <= room else [span]
+    widths = [(start, end), span] if (start, end) != span else [span]
+    if whole.text[end - 1] == ":" and whole.ends[last] == end and last + 1 < len(whole.blocks):
+        example = whole.blocks[last + 1]
+        if example.kind == "code" and EXAMPLE_SHARE * len(example.text) < room:
+            widths.insert(0, (start, whole.ends[last + 1]))
+    return [width for width in widths if width == span or width[1] - width[0] <= room]
 
 
 class _Reply:
@@ -53,7 +60,8 @@ class _Reply:
     def __init__(self, writer: Writer, passages: Passages) -> None:
         self._writer = writer
         self._sections = passages.sections
-        self._written: dict[Span, tuple[str, int]] = {}
+        self._bodies: dict[Span, tuple[str, int]] = {}
+        self._paths: dict[int, str] = {}
         self.runs: list[Span] = []
 
     def add(self, span: Span, room: int) -> bool:
@@ -65,39 +73,48 @@ class _Reply:
             else:
                 apart.append((left, right))
         runs = sorted([*apart, (start, end)])
-        fits = sum(self._run(run)[1] + 2 for run in runs) - 2 <= room
-        if fits:
+        size = sum(len(label) + self._body(run)[1] + 2 for label, run in self._labelled(runs))
+        if size - 2 <= room:
             self.runs = runs
-        return fits
+        return self.runs is runs
 
     def text(self) -> str:
-        return "\n\n".join(self._run(run)[0] for run in self.runs)
+        return "\n\n".join(label + self._body(run)[0] for label, run in self._labelled(self.runs))
 
     def squeeze(self, span: Span, room: int) -> str:
-        label = f"(offset={self._writer.whole.offset(span[0])})\n"
+        """The start of one passage, for a budget that cannot hold it."""
+        writer, (start, _) = self._writer, span
+        label = f"§ (offset={writer.whole.offset(start)})\n"
         label = label if 2 * len(label) < room else ""
-        end = self._writer.cut(*span, room - len(label))
-        return (
-            label + self._writer.write(span[0], end) + self._writer.closing(end) * (end > span[0])
-        )
+        end = writer.cut(*span, room - len(label))
+        return label + writer.write(start, end) + (writer.closing(end) if end > start else "")
 
-    def _run(self, run: Span) -> tuple[str, int]:
-        if run not in self._written:
-            text = f"{self._label(run[0])}\n{self._writer.excerpt(*run).rstrip()}"
-            self._written[run] = text, self._writer.size(text)
-        return self._written[run]
+    def _body(self, run: Span) -> tuple[str, int]:
+        if run not in self._bodies:
+            text = self._writer.excerpt(*run).rstrip()
+            self._bodies[run] = text, self._writer.size(text)
+        return self._bodies[run]
 
-    def _label(self, start: int) -> str:
-        """The last two headings above a run, not counting one that it starts with."""
+    def _labelled(self, runs: list[Span]) -> Iterator[tuple[str, Span]]:
+        """Each run with the line above it. Headings that the last run had are not repeated."""
+        whole, last = self._writer.whole, ""
+        for run in runs:
+            start = run[0]
+            if start not in self._paths:
+                self._paths[start] = self._path(start)
+            path = self._paths[start]
+            page = f"page={whole.page_at(start)}, " if self._writer.document.page_count else ""
+            shown = path and ("… " if path == last else f"{path} ")
+            yield f"§ {shown}({page}offset={whole.offset(start)})\n", run
+            last = path
+
+    def _path(self, start: int) -> str:
+        """The last two headings of a run, but for one that it starts with and the page's own."""
         titles: list[str] = []
         section = self._sections.at(start)
         wanted = 1 if section and section.start == start else 2
         while section and len(titles) < wanted:
-            if section.start < start and (section.parent or not titles):
+            if section.start < start and (section.parent or section.rank > 1 or not titles):
                 titles.insert(0, self._sections.title(section, MAX_TITLE))
             section = section.parent
-        whole = self._writer.whole
-        page = f"page={whole.page_at(start)}, " if self._writer.document.page_count else ""
-        return " ".join(
-            filter(None, ("§", " > ".join(titles), f"({page}offset={whole.offset(start)})"))
-        )
+        return " > ".join(titles)

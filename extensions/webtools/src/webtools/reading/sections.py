@@ -11,6 +11,9 @@ from webtools.text import one_line
 
 TERM_RANK = 6  # added to a term's level, which puts it below every heading
 
+# Headings of boxes, which end long before the next heading.
+_CALLOUTS = ("Note", "Tip", "Warning", "Caution", "Important")
+
 
 @dataclass(slots=True)
 class Section:
@@ -31,7 +34,7 @@ class Sections:
         blocks, inner = whole.blocks, None
         for index, block in enumerate(blocks):
             kind = block.kind
-            if kind == "heading":
+            if kind == "heading" and block.text not in _CALLOUTS:
                 rank = block.level
             elif kind == "term":
                 rank = TERM_RANK + block.level
@@ -50,7 +53,7 @@ class Sections:
             start = whole.starts[index]
             while inner and (inner.rank >= rank or not blocks[inner.block].main):
                 inner.end, inner = start, inner.parent
-            if kind == "term" or kind == "heading":
+            if kind == "term" or rank <= TERM_RANK:
                 if not block.main and inner:  # a sidebar's heading names nothing after it
                     continue
                 inner = Section(index, rank, start, whole.ends[index], len(whole.text), inner)

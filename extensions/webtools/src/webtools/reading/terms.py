@@ -2,17 +2,18 @@
 
 import re
 import unicodedata
-from bisect import bisect_right
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import islice, pairwise
+from itertools import compress, islice, pairwise
 from typing import Any
 
 MAX_TERMS = 60
 ROOT = 5  # the letters of a stem that are searched for; they stand in for a language's own stemmer
 ALIKE = 0.5  # the weight of a word that only shares its root, and of a piece of unspaced text
 LIKENESS = 0.7  # how far such a word counts as the question's own
+CODE, PART = 1.5, 0.5  # factors, for code that the text has whole and for the words within it
 PAIR = 0.5  # the weight of two words that stand together, as they do in the question
 STRICT = 3  # with fewer words than this outside its quotes, a query finds its phrases or nothing
 # A question looks at no more places than this, the rarest terms first: common ones tell little.
@@ -30,7 +31,7 @@ _QUOTED = re.compile(r'["“„]([^"“”„]+)["”“]')
 _LANGUAGES = {"CYRILLIC": "russian", "ARABIC": "arabic", "DEVANAGARI": "hindi", "GREEK": "greek"}
 # English function words, and other languages' question words: rare in a page, yet telling nothing.
 _STOP_WORDS = frozenset(
-    """a about an and any are as at be been by can could did do does for from has have how i if in
+    """a about an and any are as at be been by can cannot could did do does for from has have how i if in
     into is it its many me much my of on or our s should so t than that the their them there these
     they this those to us was we were what when where which who whom whose why will with would you
     your wann warum welche welchem welchen welcher welches wem wen wer wie viele wo cómo cuál cuáles
@@ -77,37 +78,51 @@ class Text:
         query = unicodedata.normalize("NFC", query)
         spaced, grams = _split_unspaced(query)
         symbols = list(dict.fromkeys(filter(None, map(_symbol, spaced.split()))))[:MAX_TERMS]
-        words = [_fold(part) for word in _WORD.findall(query) for part in _HUMP.split(word)]
+        words = _words(query)
         telling = [word for word in words if word not in _STOP_WORDS and (word[1:] or not symbols)]
         telling = list(dict.fromkeys(telling or ([] if symbols or grams else words)))[:MAX_TERMS]
 
         terms = [self._symbol(symbol) for symbol in symbols]
-        has_code = any(term.places and _is_code(term.name) for term in terms)
-        sought: list[tuple[str, str, Callable[[str], list[Term]]]]
-        sought = [(word, _root(word), self._word) for word in telling]
-        sought += [(gram, gram, self._gram) for gram in grams]
-        counts = {name: self._folded.count(root) for name, root, _ in sought}
-        room, common = self._most, set()
-        for name, _, find in sorted(sought, key=lambda item: counts[item[0]]):
-            if counts[name] <= room or not any(term.places for term in terms):
-                terms += find(name)
-                room -= counts[name]
-            else:
-                common.add(name)
+        code = [symbol for symbol in symbols if _is_code(symbol)]
+        present = [term.name for term in terms if term.places and term.name in code]
+        more, common = self._rarest(telling, grams)
+        terms += more + self._pairs(words, more)
+        parts = {word for symbol in present for word in _words(symbol)}
+        for term in terms:
+            if term.name in present:
+                term.weight *= CODE
+            elif parts.issuperset(term.name.split()):
+                term.weight *= PART
 
-        wanted = [symbol for symbol in symbols if not symbol[0].isalnum()] + telling
         found = common | {term.name for term in terms if term.places}
+        wanted = [symbol for symbol in code if not symbol[0].isalnum()] + telling + grams
         phrases = [self._phrase(phrase) for phrase in _QUOTED.findall(query) if phrase.strip()]
         rest, rest_grams = _split_unspaced(_fold(_QUOTED.sub(" ", query)))
         unquoted = len(set(_WORD.findall(rest)) - _STOP_WORDS) + len(rest_grams) // 4
         return Question(
-            terms + self._pairs(words, terms),
+            terms,
             phrases,
-            bool(phrases) and unquoted < STRICT,
-            [name for name in wanted + grams if name not in common],
-            [name for name in wanted if name not in found],
-            has_code,
+            strict=bool(phrases) and unquoted < STRICT,
+            wanted=[name for name in wanted if name not in common],
+            missing=[name for name in code + telling if name not in found],
+            has_code=bool(present),
         )
+
+    def _rarest(self, words: list[str], grams: list[str]) -> tuple[list[Term], set[str]]:
+        """Look up as many as the work allowed covers. Also returns those that were too common."""
+        roots = {word: _root(word) for word in words} | {gram: gram for gram in grams}
+        counts = {name: self._folded.count(root) for name, root in roots.items()}
+        terms: list[Term] = []
+        room, common = self._most, set()
+        for name in sorted(counts, key=counts.__getitem__):
+            if counts[name] > room and any(term.places for term in terms):
+                common.add(name)
+            elif name in grams:
+                terms.append(Term(name, ALIKE, self._places(name)))
+            else:
+                terms += self._word(name)
+            room -= counts[name]
+        return terms, common
 
     def _phrase(self, phrase: str) -> Term:
         """Spacing, letter case and Markdown's marks make no difference to a phrase."""
@@ -117,7 +132,9 @@ class Text:
             between_words = left[-1].isalnum() and right[0].isalnum()
             pattern += r"[`*\s>|]{1,80}" if between_words else r"[`*\s]{0,80}"
             pattern += re.escape(right)
-        return Term(f'"{phrase}"', 2, self._matches(pattern, self._folded))
+        matches = self._matches(pattern, self._folded)
+        # Both ends are places, so that a phrase which crosses two passages brings both.
+        return Term(f'"{phrase}"', CODE, [at for m in matches for at in (m.start(), m.end() - 1)])
 
     def _symbol(self, symbol: str) -> Term:
         """Code such as %j, -C, ?. or max_wal_size, whole. In a short one, letter case counts."""
@@ -131,28 +148,19 @@ class Text:
             pattern += f"(?<![A-Za-z0-9_]{literal})"
         if sought[-1].isalnum():
             pattern += "(?![A-Za-z0-9_]|-[a-z])"
-        return Term(symbol, 1, self._matches(pattern, text))
-
-    def _gram(self, gram: str) -> list[Term]:
-        return [Term(gram, ALIKE, self._places(gram))]
+        return Term(symbol, 1, [match.start() for match in self._matches(pattern, text)])
 
     def _word(self, word: str) -> list[Term]:
         """A word in any of its forms and, at less weight, the other words that hold its root."""
         stem, root, exact = _stem(word), _root(word), self._exact
-        same, alike = [], []
-        loose = len(root) >= (4 if root.isascii() else 3)
-        for start in self._places(root):
-            inside = (
-                start and _WORD.match(exact, start - 1, start) and not _HUMP.match(exact, start)
-            )
-            # Arabic and Hebrew join small words to the front of the next.
-            if (not inside or (loose and "\u05d0" <= root < "\u0700")) and (
-                match := _WORD.match(exact, start, start + 40)
-            ):
-                if stem in _stems(match[0]):
-                    same.append(start)
-            if loose:
-                alike.append(start)
+        places, same = self._places(root), []
+        alike = places if len(root) >= (4 if root.isascii() else 3) else []
+        joined = alike and "\u05d0" <= root < "\u0700"  # Hebrew and Arabic prefix their small words
+        for at in places:
+            if joined or not (at and _WORD.match(exact, at - 1, at)) or _HUMP.match(exact, at):
+                match = _WORD.match(exact, at, at + 40)
+                if match and stem in _stems(match[0]):
+                    same.append(at)
         if len(word) >= 8 and not same:  # a compound, perhaps, so try its last part too
             parts = alike, self._places(stem[-ROOT - 1 :])
             return [Term(word, ALIKE, places, LIKENESS) for places in parts]
@@ -166,21 +174,14 @@ class Text:
         for first, second in islice(dict.fromkeys(pairwise(words)), MAX_TERMS):
             later, reach = places.get(second, []), len(first) + 6
             if earlier := places.get(first):
-                near = [
-                    at
-                    for at in later
-                    if 0 < at - earlier[bisect_right(earlier, at - 1) - 1] <= reach
-                ]
+                gaps = (at - earlier[bisect_left(earlier, at) - 1] for at in later)
+                beside = [0 < gap <= reach for gap in gaps]
             elif first in _STOP_WORDS:  # as in "with statement"
-                near = [
-                    at
-                    for at in later
-                    if self._folded[max(at - reach, 0) : at].replace("`", " ").split()[-1:]
-                    == [first]
-                ]
+                leads = (self._folded[max(at - reach, 0) : at] for at in later)
+                beside = [lead.replace("`", " ").split()[-1:] == [first] for lead in leads]
             else:
                 continue
-            pairs.append(Term(f"{first} {second}", PAIR, near))
+            pairs.append(Term(f"{first} {second}", PAIR, list(compress(later, beside))))
         return pairs
 
     def _places(self, literal: str) -> list[int]:
@@ -190,8 +191,12 @@ class Text:
             places.append(at)
         return places
 
-    def _matches(self, pattern: str, text: str) -> list[int]:
-        return [match.start() for match in islice(re.finditer(pattern, text), self._most)]
+    def _matches(self, pattern: str, text: str) -> Iterator[re.Match[str]]:
+        return islice(re.finditer(pattern, text), self._most)
+
+
+def _words(text: str) -> list[str]:
+    return [_fold(part) for word in _WORD.findall(text) for part in _HUMP.split(word)]
 
 
 def _fold(text: str) -> str:
