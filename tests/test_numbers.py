@@ -26,6 +26,13 @@ def test_records_of_format_1_open_whole():
     assert restored.assign(["a", "c"]) == [1, 5]
 
 
+def test_a_number_that_two_processes_gave_to_different_urls_opens_neither():
+    first, second, restored = Numbers(), Numbers(), Numbers()
+    assert first.assign(["a"]) == second.assign(["b"])
+    restored.restore([first.drain(), second.drain()])
+    assert restored.find(1) is None and restored.assign(["a", "b"]) == [2, 3]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_processes_share_one_sequence(shared_numbers, seed):
     chance, given = random.Random(seed), {}

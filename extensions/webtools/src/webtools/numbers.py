@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -79,10 +80,19 @@ class Numbers:
         return record
 
     def restore(self, records: Iterable[dict[str, Any]]) -> None:
+        """Take up the records of an earlier worker. A number that has two URLs is dropped.
+
+        That happens when two Pi processes write to one session.
+        """
+        entries: list[Entry] = []
         for record in records:
-            for entry in record["numbers"]:
-                self._keep(Entry(*entry))
+            entries += (Entry(*entry) for entry in record["numbers"])
             self._seen |= record["seen"]
+        uses = Counter(number for number, _ in {entry[:2] for entry in entries})
+        self._highest = max([self._highest, *uses])
+        for entry in entries:
+            if uses[entry.number] == 1:
+                self._keep(entry)
 
     def close(self) -> None:
         pass

@@ -75,7 +75,8 @@ class Session:
 
     def warm_up(self) -> None:
         """Do the slow imports before the first call needs them."""
-        for module in ("net.transport", "formats.html", "search", "reading.passages"):
+        _ = self._client.transport
+        for module in ("formats.html", "search", "reading.passages"):
             import_module(f"webtools.{module}")
 
     def allow_urls(self, text: str) -> None:

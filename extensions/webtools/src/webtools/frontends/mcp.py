@@ -10,6 +10,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from webtools import Session, __version__, tools
+from webtools.net.client import Client
 from webtools.numbers import SharedNumbers
 
 # No output schema: some clients would show the model the JSON in place of the framed text.
@@ -72,4 +73,5 @@ def serve() -> None:
     """Serve until the client closes standard input."""
     # The SDK reads in a thread that no exception ends, so Ctrl-C would wait for one more line.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    Client.owns_process = True
     asyncio.run(_serve())

@@ -31,6 +31,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from webtools import Session, tools
+from webtools.net.client import Client
 from webtools.numbers import Numbers
 from webtools.text import one_line
 
@@ -178,6 +179,7 @@ def _claim(descriptor: int, mode: str, stand_in: int) -> BinaryIO:
 
 
 def main() -> None:
+    Client.owns_process = True
     source = _claim(0, "rb", os.open(os.devnull, os.O_RDONLY))
     sink = _claim(1, "wb", sys.stderr.fileno())
 
