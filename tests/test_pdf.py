@@ -198,8 +198,10 @@ def test_a_power_does_not_join_its_base():
 
 
 def test_a_space_made_by_spacing_letters_is_a_space():
-    page = "BT /plain 10 Tf 72 500 Td (wheneve) Tj 2.8 Tc (ra) Tj 0 Tc (job ends) Tj ET"
+    page = "BT /plain 10 Tf 72 500 Td (wheneve) Tj 2.8 Tc (ra) Tj 0 Tc (job en) Tj -2.8 Tw ( ds) Tj ET"
     assert markdown(page) == "whenever a job ends"
+    cells = "BT /plain 10 Tf 72 400 Td 30 Tc (61) Tj ET"
+    assert markdown(cells + "\n" + lines(72, 500, PROSE)).startswith("6 1\n")
 
 
 @pytest.mark.parametrize("rotate", [0, 90, 180, 270])

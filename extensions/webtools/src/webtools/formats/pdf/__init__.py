@@ -20,7 +20,7 @@ from webtools.text import one_line
 LONGEST_SIDE = 1568  # pixels; vision models scale a larger picture down to about this size
 
 _NO_TITLE = re.compile(
-    r"(?i)^(untitled|microsoft \w+ - |\W*$)|\.(dvi|docx?|tex|pdf|indd|html?)$|\d\.\.\d"
+    r"(?i)^(untitled|\(anonymous|microsoft \w+ - |\W*$)|\.(dvi|docx?|tex|pdf|indd|html?)$|\d\.\.\d"
 )
 
 

@@ -128,7 +128,8 @@ def _rows(pieces: list[Line], rules: Rules) -> Iterator[Row]:
         top, bottom = row[0].top, row[0].bottom
         while (end := row[-1].end) < len(pieces) and len(row) <= MAX_COLUMNS:
             last, piece, em = pieces[end - 1], pieces[end], pieces[end].size
-            below = piece.y > bottom + (0.7 if len(row) == 1 else 2) * em
+            spans = len(row) > 1 and not _has_neighbour(pieces, end)  # it may span later rows
+            below = piece.y > bottom + (2 if spans else 0.7) * em
             if below or piece.left < last.right - 1 or piece.turn != last.turn:
                 break
             cell = _stack(pieces, end, last.right if len(row) == 1 else row[-1].right, rules)
@@ -157,13 +158,18 @@ def _stack(pieces: list[Line], start: int, fence: float | None, rules: Rules) ->
             flush = piece.left > pieces[start].left - 2 * em or abs(piece.right - above.right) < 1
             if piece.left < fence or not (centred or flush) or em > 1.2 * above.size:
                 break
-            starts_row = end + 1 < len(pieces) and abs(pieces[end + 1].y - piece.y) < 1
-            if starts_row or (drop > 1.3 and not any(map(str.isalpha, piece.text))):
+            if _has_neighbour(pieces, end) or (
+                drop > 1.3 and not any(map(str.isalpha, piece.text))
+            ):
                 break
         if rules.between(above.y, piece.y, above.left, above.right):
             break
         end += 1
     return Cell(pieces, start, end)
+
+
+def _has_neighbour(pieces: list[Line], index: int) -> bool:
+    return index + 1 < len(pieces) and abs(pieces[index + 1].y - pieces[index].y) < 1
 
 
 def _lines_above(row: Row) -> int:

@@ -37,6 +37,7 @@ class Pdf:
         self._fonts: Fonts = {}
         self.count: int = raw.FPDF_GetPageCount(handle)
         self.title = _string(raw.FPDF_GetMetaText, handle, b"Title")
+        self._wary = "Ghostscript" in _string(raw.FPDF_GetMetaText, handle, b"Producer")
         self._form: int = raw.FPDF_GetFormType(handle)
         self.scripted = self._form == raw.FORMTYPE_XFA_FULL
         self.attachments: int = raw.FPDFDoc_GetAttachmentCount(handle)
@@ -86,7 +87,7 @@ class Pdf:
                 page.fault = f"a page may hold {MAX_PAGE_CHARS:,} characters at most"
             elif (characters := read_characters(text, count)) is None:
                 page.fault, page.scan = "the fonts do not say which letters they draw", True
-            elif words := read_words(text, characters, self._fonts):
+            elif words := read_words(text, characters, self._fonts, self._wary):
                 page.lines = make_lines(words)
                 page.turn = commonest(line.turn for line in page.lines)
         finally:

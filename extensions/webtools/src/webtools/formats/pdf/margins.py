@@ -10,6 +10,7 @@ from webtools.formats.pdf.lines import Line, Page
 
 MAX_ROWS = 3  # of a header or a footer
 _NUMBER = re.compile(r"\d{1,6}")
+_PAGED = re.compile(r"(?i)(page|seite|[|–—-]) ?\d+( of \d+)?$|^(page )?\d+ ?(of|[|–—/])")
 _FOLIO = re.compile(r"(?i)(?:page |[-–] ?)?(\d{1,6}|[ivx]{1,6})(?: ?[-–]| ?(?:/|of) ?\d+)?")
 
 Row = list[Line]
@@ -88,9 +89,7 @@ def _edges(page: Page, body: float) -> Iterator[tuple[Hashable, Edge]]:
                     apart = True
                 else:
                     continue  # a page's only text stays
-                # In the body's size and this far in, "Step 3" on page 3 may well be the body.
-                inward = line.size == body and abs(line.y - side) > 0.08 * (bottom - top)
-                signs = set(_signs(row, page.number, counted=not inward))
+                signs = set(_signs(row, page.number, body))
                 yield (turn, round((line.y - side) / 3)), Edge(row, signs, not depth, apart)
 
 
@@ -101,11 +100,12 @@ def _set_apart(row: Row) -> list[str]:
     return [match[1] for piece in ends if (match := _FOLIO.fullmatch(piece.text))]
 
 
-def _signs(row: Row, page: int, counted: bool) -> Iterator[Hashable]:
+def _signs(row: Row, page: int, body: float) -> Iterator[Hashable]:
     """What would be the same on another page: the text, and a number that keeps step."""
     text = " ".join(line.text for line in row)[:300]
     yield text
-    for match in _NUMBER.finditer(text) if counted else ():
+    # In the body's size, "Step 3" on page 3 may well be the body.
+    for match in _NUMBER.finditer(text) if row[0].size != body or _PAGED.search(text) else ():
         yield text[: match.start()], int(match[0]) - page, text[match.end() :]
     for number in _set_apart(row):
         yield int(number) - page if number.isdecimal() else "roman"

@@ -100,6 +100,7 @@ def _is_other(rows: list[Row], ruled: bool) -> bool:
         2 * formulas > len(rows)
         or _most(_ASIDE.match(row[-1]) for row in texts)
         or _most(len(row) == 2 and MARKER.fullmatch(row[0]) for row in texts)
+        or all(len(row) == 2 and row[0] == str(n) for n, row in enumerate(texts, 1))
         or _most(row[0].size < 0.85 * row[1].size for row in rows)
         or _most(min(len(cell.lines) for cell in row) > 2 for row in rows)
     )

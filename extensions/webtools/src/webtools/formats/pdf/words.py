@@ -6,7 +6,6 @@ import re
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
-from heapq import nlargest
 from itertools import accumulate, compress, repeat
 from operator import neg, sub
 from typing import Any
@@ -25,15 +24,15 @@ _PLAUSIBLE = re.compile(r"\b(?=\w{0,3}[aeiouy])[A-Z]?[a-z]{2,}\b|[0-9.,\s]")
 _TEX = str.maketrans("\x0b\x0c\x0e\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬃﬀﬁﬂﬃﬄ")
 
 
-def read_characters(text: Any, count: int) -> str | None:
+def read_characters(text: Any, total: int) -> str | None:
     """One character for each of PDFium's indices, or None if they are gibberish."""
-    buffer = ctypes.create_string_buffer(4 * count + 4)
-    length = raw.FPDFText_GetText(text, 0, count, ctypes.cast(buffer, raw.FPDF_WIDESTRING)) - 1
+    buffer = ctypes.create_string_buffer(4 * total + 4)
+    length = raw.FPDFText_GetText(text, 0, total, ctypes.cast(buffer, raw.FPDF_WIDESTRING)) - 1
     found = buffer.raw[: 2 * max(length, 0)].decode("utf-16-le", "replace")
-    if len(found) != count:
-        codes = map(calls.code_point, repeat(text), range(count))
+    if len(found) != total:
+        codes = map(calls.code_point, repeat(text), range(total))
         found = "".join([HYPHEN if c == 2 else chr(c) if 0 < c < 0x110000 else " " for c in codes])
-    sample = range(0, count, count // 16 + 1)
+    sample = range(0, total, total // 16 + 1)
     if 2 * sum(map(calls.unmapped, repeat(text), sample)) <= len(sample):
         return found
     # Without a map, PDFium gives the fonts' own codes. Those of TeX's bitmap fonts are near ASCII.
@@ -41,14 +40,26 @@ def read_characters(text: Any, count: int) -> str | None:
     return found.translate(_TEX) if odd <= 0.6 * len(re.sub(r"[.\s]", "", found)) else None
 
 
-def read_words(text: Any, characters: str, known: Fonts) -> list[Word]:
-    """Place each word by its first and last character."""
-    texts, firsts, lasts = _spell(text, characters)
+def read_words(text: Any, characters: str, known: Fonts, wary: bool) -> list[Word]:
+    """Place each word by its first and last character. If `wary`, check all of its spaces."""
+    parts = _WORD.split(characters)
+    edges = list(accumulate(map(len, parts)))
+    texts, firsts, ends = parts[1::2], edges[:-1:2], edges[1::2]
     if not texts:
         return []
-    origins, boxes = calls.origins(firsts, text), calls.char_boxes(lasts, text)
-    if not math.isfinite(sum(origins) + sum(boxes)):
-        origins, boxes = ([x if math.isfinite(x) else 0 for x in xs] for xs in (origins, boxes))
+    origins, boxes = _place(text, characters, firsts, ends)
+    # PDFium misses the spaces that some programs make by spacing letters, so that 6 and 1 read 61.
+    spans = zip(firsts, ends, strict=True)
+    wary = wary or _hides_spaces(text, characters, firsts, list(map(len, texts)))
+    widths, heights = map(sub, boxes[2::4], origins[::2]), map(sub, boxes[1::4], boxes[3::4])
+    extents = zip(spans, widths, heights, strict=True)
+    wide = ((a, b) for (a, b), width, height in extents if width > (0.6 * (b - a) + 0.2) * height)
+    if gaps := _gaps(text, characters, spans if wary else wide):
+        false = _false_spaces(characters, ends, origins, boxes) if wary else set()
+        firsts = sorted(at for at in firsts + gaps if at - 1 not in false)
+        ends = sorted(at for at in ends + gaps if at not in false)
+        texts = [characters[a:b].replace(" ", "") for a, b in zip(firsts, ends, strict=True)]
+        origins, boxes = _place(text, characters, firsts, ends)
     fonts, sizes, turns = _styles(text, firsts, known)
     if 2 * turns.count(0) > len(turns):
         _mark_powers(text, characters, texts, firsts, origins[1::2], sizes)
@@ -68,34 +79,42 @@ def read_words(text: Any, characters: str, known: Fonts) -> list[Word]:
     return words
 
 
-def _spell(text: Any, characters: str) -> tuple[list[str], list[int], list[int]]:
-    """The words, and the indices of their leftmost and rightmost characters."""
-    parts = _WORD.split(characters)
-    edges = list(accumulate(map(len, parts)))
-    words, starts, ends = parts[1::2], edges[:-1:2], edges[1::2]
-    # PDFium misses the spaces that Ghostscript makes by spacing letters. Long words show it.
-    longest = map(words.index, nlargest(4, words, key=len))
-    if _gaps(text, characters, [(starts[at], ends[at]) for at in longest]):
-        gaps = _gaps(text, characters, zip(starts, ends, strict=True))
-        starts, ends = sorted(starts + gaps), sorted(ends + gaps)
-        words = [characters[start:end] for start, end in zip(starts, ends, strict=True)]
-    lasts = [end - 1 for end in ends]
-    if _RIGHT_TO_LEFT.search(characters):
-        for index in compress(range(len(words)), map(_RIGHT_TO_LEFT.search, words)):
-            starts[index], lasts[index] = lasts[index], starts[index]
-    return words, starts, lasts
+def _place(text: Any, characters: str, firsts: list[int], ends: list[int]) -> list[Sequence[float]]:
+    """The origin of each word's leftmost character, and the box of its rightmost."""
+    lefts, rights = firsts.copy(), [end - 1 for end in ends]
+    for index in range(len(firsts)) if _RIGHT_TO_LEFT.search(characters) else ():
+        if _RIGHT_TO_LEFT.search(characters, firsts[index], ends[index]):
+            lefts[index], rights[index] = rights[index], lefts[index]
+    found = calls.origins(lefts, text), calls.char_boxes(rights, text)
+    return [xs if math.isfinite(sum(xs)) else [0.0] * len(xs) for xs in found]
+
+
+def _hides_spaces(text: Any, characters: str, firsts: list[int], lengths: list[int]) -> bool:
+    """Whether the longest words have a space between two letters. Then any word may."""
+    longest = ((firsts[lengths.index(n)], n) for n in sorted(set(lengths))[-4:])
+    gaps = _gaps(text, characters, ((start, start + n) for start, n in longest))
+    return any(characters[at - 1 : at + 1].isalpha() for at in gaps)
+
+
+def _false_spaces(characters: str, ends: list[int], origins: Any, boxes: Any) -> set[int]:
+    """The indices of the spaces without width, which the same programs use to kern letters."""
+    pairs = zip(ends, boxes[2::4], origins[2::2], origins[1::2], origins[3::2], strict=False)
+    touching = (
+        at for at, right, left, y, next_y in pairs if y == next_y and -1 < left - right < 0.3
+    )
+    return {at for at in touching if re.fullmatch("[A-Za-z] [a-z]", characters[at - 1 : at + 2])}
 
 
 def _gaps(text: Any, characters: str, words: Iterable[tuple[int, int]]) -> list[int]:
     """The indices of the characters within `words` that stand a space after the one before."""
-    found = []
+    found: list[int] = []
     for start, end in words:
-        if 2 < end - start < 100 and max(characters[start:end]) < "\u2e80":
+        if 1 < end - start < 100 and max(characters[start:end]) < "\u2e80":
             boxes = calls.char_boxes(range(start, end), text)
-            space = 0.16 * (boxes[1] - boxes[3])
-            widths = map(sub, boxes[4::4], boxes[2::4])
-            gaps = [at for at, width in enumerate(widths, start + 1) if width > space > 0]
-            found += gaps if 2 * len(gaps) < end - start else []  # or else it is spaced out
+            height, widths = boxes[1] - boxes[3], list(map(sub, boxes[4::4], boxes[2::4]))
+            spaced_out = min(widths) > 0.05 * height
+            space = (0.6 if spaced_out else 0.12) * height
+            found += (at for at, width in enumerate(widths, start + 1) if width > space > 0)
     return found
 
 
