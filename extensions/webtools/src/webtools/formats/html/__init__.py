@@ -30,10 +30,9 @@ def read_whole(data: bytes, url: str, charset: str | None) -> tuple[Document, La
     """Read a page without choosing its main content."""
     tree = _parse(data, charset)
     title = _title(tree)
-    tag = tree.find("base", href=True)
-    base = _join(url, tag.attr("href") or "") if tag else url
+    base = next((_join(url, href) for e in tree.select("base") if (href := e.attr("href"))), url)
     seconds, refresh = tree.meta_refresh() or (0, "")
-    scripted = tree.find("script") is not None
+    scripted = tree.select_one("script") is not None
     remove_unseen(tree)
     walk = Walk(tree)
     blocks = walk.blocks

@@ -10,7 +10,7 @@ _GUTTER = re.compile(
 )
 _LINE = re.compile(r"(^|[ _-])(code)?line( |$)", re.IGNORECASE)
 _LINE_TAGS = frozenset(("div", "p", "li", "tr"))
-_DRESSING = "br, div, p, li, tr, button, [class*=line i], .ln, .lnt, .gutter"
+_DRESSING = "br, div, p, li, tr, button, [class*=line i], .ln, .lnt, .gutter, .select-none"
 _STYLED_AS_CODE = (
     "div:is(.fragment:has(> .line), .cm-content, .w3-code, .literallayout:has(code),"
     "[style*=white-space][style*=pre][style*=monospace])"
@@ -63,7 +63,7 @@ def _undress(element: Element) -> str:
                 due = False
         elif isinstance(node, Element):
             tag, names = node.tag, node.attr("class") or ""
-            if tag == "button" or (_GUTTER.search(names) and _only_numbers(node.text)):
+            if tag == "button" or names == "ttc" or _is_line_number(node, names):  # ttc: a tooltip
                 continue
             if tag == "br":
                 parts.append("\n")
@@ -75,6 +75,19 @@ def _undress(element: Element) -> str:
                 stack.append(len(parts))
             stack += reversed(node.children)
     return "".join(parts).replace("\xa0", " ")
+
+
+def _is_line_number(element: Element, names: str) -> bool:
+    if _GUTTER.search(names) or "select-none" in names:
+        return _only_numbers(element.text)
+    # Whatever its name, a number in front of a line's own box is not part of the line.
+    return (
+        element.tag == "span"
+        and element.previous_sibling is None
+        and isinstance(line := element.next_sibling, Element)
+        and line.tag == "div"
+        and element.text.isdigit()
+    )
 
 
 def _only_numbers(text: str) -> bool:

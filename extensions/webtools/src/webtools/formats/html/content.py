@@ -6,7 +6,7 @@ Losing an answer costs far more than keeping a menu, so the rules lean towards k
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import accumulate, compress, groupby
+from itertools import accumulate, compress, pairwise
 from operator import mul
 
 from webtools.formats.html import features
@@ -32,10 +32,9 @@ _NAVIGATION = _LANDMARKS | frozenset(
 def mark(page: Layout, model: Model) -> None:
     """Set `main` on each of the page's blocks."""
     types = features.page_types(page, model.weights)
-    for block, kept in zip(
-        page.blocks, choose(page, model.chances(page, types), types), strict=True
-    ):
-        block.main = kept
+    kept = choose(page, model.chances(page, types), types)
+    for block, place in zip(page.originals, page.places, strict=True):
+        block.main = kept[place]
 
 
 def choose(page: Layout, chances: Sequence[float], types: Sequence[float]) -> list[bool]:
@@ -85,10 +84,12 @@ def _keep_body(page: Layout, chances: Sequence[float], kept: list[bool]) -> None
         for block, size, chance, skipped in each
     ]
     sums = [0.0, *accumulate(worth)]
+    articles = sum(page.labels[label][0] == b"tagarticle" for label, _, _ in page.elements)
+    declares = (b"tagmain", b"tagarticle") if articles == 1 and not judged else (b"tagmain",)
     declared = [
         (start, end)
         for label, start, end in page.elements
-        if page.labels[label][0] == b"tagmain" and sums[end] - sums[start] > sums[-1] / 2
+        if page.labels[label][0] in declares and sums[end] - sums[start] > sums[-1] / 2
     ]
     start, end = max(page.spans, key=lambda span: sums[span[1]] - sums[span[0]])
     if declared and (not judged or start > declared[0][0] or end < declared[0][1]):
@@ -135,16 +136,13 @@ def _drop_repeats(page: Layout, kept: list[bool]) -> None:
 
 def _keep_whole(page: Layout, kept: list[bool]) -> None:
     """Leave no holes in a table or a list."""
-    runs = accumulate(not block.tight for block in page.blocks)
-    start = 0
-    for _, run in groupby(runs):
-        end = start + len(list(run))
+    starts = [index for index, block in enumerate(page.blocks) if not block.tight]
+    for start, end in pairwise([*starts, len(kept)]):
         if end - start > 1:
             held = sum(compress(page.sizes[start:end], kept[start:end]))
             least = 0.5 if page.blocks[start + 1].lead else 0.3
             if held > least * (page.before[end] - page.before[start]):
                 kept[start:end] = [True] * (end - start)
-        start = end
 
 
 def _keep_beside(page: Layout, chances: Sequence[float], kept: list[bool]) -> None:
@@ -164,4 +162,4 @@ def _keep_beside(page: Layout, chances: Sequence[float], kept: list[bool]) -> No
             kept[index] = after and chances[index] > BY_NEIGHBOUR and index != page.headline
     # The title stands for the headline, unless it says something else.
     if not page.titled and blocks[page.headline].level == 1:
-        kept[page.headline] = True
+        kept[page.headline] |= any(kept[page.headline : page.headline + 4])

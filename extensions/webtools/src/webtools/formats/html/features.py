@@ -12,6 +12,7 @@ from operator import mul
 from webtools.formats.html.layout import Layout
 
 PAGE_TYPES = ("article", "documentation", "forum", "service", "product", "listing")
+UNIT = 100  # weights are stored as whole hundredths
 SHAPES = 176
 PROSE = 100  # bytes outside links that make a block prose
 GROWTH = 1.3  # a container counts as the next one out if it is this much larger
@@ -30,7 +31,7 @@ class Weights:
     words: Mapping[bytes, float]  # words that open a block
     sections: Mapping[bytes, float]  # words that open the heading above it
     shapes: Sequence[float]
-    types: Mapping[bytes, Sequence[float]]  # names again, with a weight for each page type
+    types: Mapping[bytes, Sequence[int]]  # names again, with a weight in UNITs for each page type
 
 
 def shapes(page: Layout) -> list[int]:
@@ -46,10 +47,13 @@ def shapes(page: Layout) -> list[int]:
 
 def page_types(page: Layout, weights: Weights) -> list[float]:
     """The log odds of each of PAGE_TYPES."""
-    names = sorted(set().union(*page.labels))
+    names = set().union(*page.labels)
     known = [*filter(None, map(weights.types.get, names))]
     bias = weights.types[b""]
-    return [b + sum(each) / sqrt(len(names) or 1) for b, *each in zip(bias, *known, strict=True)]
+    return [
+        (b + sum(each) / sqrt(len(names) or 1)) / UNIT
+        for b, *each in zip(bias, *known, strict=True)
+    ]
 
 
 def columns(page: Layout, weights: Weights, types: Sequence[float]) -> list[bytes]:
@@ -68,7 +72,8 @@ def columns(page: Layout, weights: Weights, types: Sequence[float]) -> list[byte
     for score, parent in zip(named[1:], page.parents[1:], strict=True):
         paths.append(paths[parent] + score)
     said = _scores(page.words, weights.words)
-    headed = _scores(page.sections, weights.sections)
+    headings = _scores(page.section_words, weights.sections)
+    headed = [headings[section] for section in page.sections]
     odds = [
         paths[home] + a + b + c + weights.shapes[shape]
         for home, a, b, c, shape in zip(homes, own, said, headed, shapes(page), strict=True)
@@ -78,7 +83,7 @@ def columns(page: Layout, weights: Weights, types: Sequence[float]) -> list[byte
     mass = [0.0, *accumulate(masses)]
     usual = sum(map(mul, masses, odds)) / (mass[-1] + 1)
     result = _of_blocks(page)
-    result += _squash(own), _squash(said), _squash(headed), _squash([z - usual for z in odds])
+    result += _squash(own), _squash(said), _squash(odds), _squash([z - usual for z in odds])
     for column in result[2], result[-1]:  # kind and odds of the neighbours
         result += b"\0" + column[:-1], column[1:] + b"\0"
     result += _of_containers(page, result[2], named, paths, said, mass)
@@ -97,6 +102,7 @@ def _of_blocks(page: Layout) -> list[bytes]:
         bytes(page.linked),
         bytes([_KINDS[b.kind] - (b.level if b.kind == "heading" else 0) for b in blocks]),
         bytes([len(b.lead) for b in blocks]),
+        bytes([min(len(b.links), 255) for b in blocks]),
         bytes([_ENDS.get(text[-1], 1) if text else 0 for text in texts]),
         bytes([min(counts[text], 255) for text in texts]),
         bytes([firsts[text] < index for index, text in enumerate(texts)]),

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from turbohtml import Element
 
-from webtools.document import LINK_START, SYNTAX_END, SYNTAX_START, syntax
+from webtools.document import LINK_START, SYNTAX_END, SYNTAX_START, link, syntax
+from webtools.links import LINK
 from webtools.text import clean, one_line
 
 MAX_DESCRIPTION = 400  # of a picture; longer ones are keyword stuffing
@@ -30,6 +31,8 @@ _MATH_GAPS = {"mtable": "; ", "mtr": ", "}
 
 
 def code(words: str) -> str:
+    if LINK_START in words:  # between backticks, a link's marks would read as part of the code
+        return link(code(words[1:-1])) if LINK.fullmatch(words) else words
     if "`" not in words:
         return f"{_TICK}{words}{_TICK}"
     words = words.replace(_TICK, "")

@@ -4,51 +4,48 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, repeat
+from itertools import accumulate, compress, repeat
 
 from webtools.document import LINK_END, LINK_START, SYNTAX_START, Block
 from webtools.formats.html.walk import Box
 from webtools.links import LINK
 
-OPENING = 140  # bytes of a block whose words count
+OPENING = 100  # bytes of a block whose words count
+MAX_MENU_ITEM = 60  # characters
 MAX_NAMES = 200  # characters of an element's class, id and role
 
-_CAMEL = re.compile(rb"[A-Z](?<=[a-z].)")
+_LINK_MARKS = (LINK_START + LINK_END).encode()
+_CAMEL = re.compile(rb"([A-Z])(?<=[a-z].)")
 _LETTERS = bytes(c if c > 127 or c == 10 or chr(c).isalpha() else 32 for c in range(256)).lower()
 
 
 class Layout:
     """Lists without a comment have one item for each block.
 
+    A menu counts as one block, since most of a page's blocks are in menus and share their fate.
     A container is a run of two or more blocks that some element holds. Container 0 is the page.
     """
 
     def __init__(self, blocks: Sequence[Block], boxes: Sequence[Box], title: str) -> None:
+        self.originals = blocks
+        self.places, blocks, boxes = _fold_menus(blocks, boxes)  # where each original went
         self.blocks = blocks
         # In UTF-8, a script without spaces takes about as many bytes as English for the same sense.
-        self.texts = [
-            (b.plain if SYNTAX_START in b.text else b.text)
-            .encode()
-            .translate(None, b"\2\3")
-            .strip()
-            for b in blocks
-        ]
+        texts = [block.plain if SYNTAX_START in block.text else block.text for block in blocks]
+        self.texts = [text.encode().translate(None, _LINK_MARKS).strip() for text in texts]
         self.sizes = list(map(len, self.texts))
         self.before = [0, *accumulate(self.sizes)]  # and the page's size at the end
         self.linked = [_linked(b.text) if b.links else 0 for b in blocks]  # share, of 255
         self.words = _words([text[:OPENING].replace(b"\n", b" ") for text in self.texts])
-        self.sections = []  # the first words of the heading above
-        section: list[bytes] = []
-        for block, words in zip(blocks, self.words, strict=True):
-            if block.kind == "heading":
-                section = words[:4]
-            self.sections.append(section)
+        headings = [block.kind == "heading" for block in blocks]
+        self.section_words = [[], *(words[:4] for words in compress(self.words, headings))]
+        self.sections = list(accumulate(headings))  # which of those heads it
         self.headline = self._headline(title.encode().lower())
         self.titled = not blocks or self.texts[self.headline].lower() in title.encode().lower()
         # A label is how an element is marked up, and whether it holds one block alone.
         labels: dict[tuple[bool, str, str | None, str | None, str | None], int] = {}
         self.elements = []  # outer ones first: the label's number, and the run of blocks
-        for element, start, end in reversed(boxes):
+        for element, start, end in boxes:
             attr = element.attr
             label = end - start == 1, element.tag, attr("class"), attr("id"), attr("role")
             self.elements.append((labels.setdefault(label, len(labels)), start, end))
@@ -57,7 +54,7 @@ class Layout:
             f"tag{tag} {classes or ''} {name or ''} {role or ''}"[:MAX_NAMES].replace("\n", " ")
             for _, tag, classes, name, role in labels
         ]
-        self.labels = _words([_CAMEL.sub(_spaced, "\n".join(names).encode())]) if names else []
+        self.labels = _words([_CAMEL.sub(rb" \1", "\n".join(names).encode())]) if names else []
         self._nest()
 
     def _headline(self, title: bytes) -> int:
@@ -101,14 +98,39 @@ class Layout:
         ]
 
 
+def _fold_menus(
+    blocks: Sequence[Block], boxes: Sequence[Box]
+) -> tuple[list[int], list[Block], list[Box]]:
+    """Join each list of short links into one block. The boxes come back with outer ones first."""
+    items = [0, *accumulate([bool(b.links) and len(b.text) < MAX_MENU_ITEM for b in blocks])]
+    folded: list[Block | None] = list(blocks)
+    outer: list[Box] = []
+    menu_start = menu_end = 0
+    for box in reversed(boxes):
+        element, start, end = box
+        if start >= menu_start and end <= menu_end and end - start < menu_end - menu_start:
+            continue
+        outer.append(box)
+        if (
+            end - start > 2
+            and items[end] - items[start] >= 0.85 * (end - start)
+            and element.tag in ("ul", "nav")
+            and (start, end) != (menu_start, menu_end)
+        ):
+            menu_start, menu_end = start, end
+            text = "\n".join([block.text for block in blocks[start:end]])
+            menu = Block("paragraph", text, lead=blocks[start].lead, links=("",) * (end - start))
+            folded[start:end] = [menu, *repeat(None, end - start - 1)]
+    ends = list(accumulate([block is not None for block in folded]))
+    places = [end - 1 for end in ends]
+    outer = [(element, places[start], ends[end - 1]) for element, start, end in outer]
+    return places, [block for block in folded if block], outer
+
+
 def _linked(text: str) -> int:
     if text[0] == LINK_START and text.find(LINK_END) == len(text) - 1:
         return 255
     return 255 * sum(map(len, LINK.findall(text))) // len(text)
-
-
-def _spaced(found: re.Match[bytes]) -> bytes:
-    return b" " + found[0]
 
 
 def _words(lines: Iterable[bytes]) -> list[list[bytes]]:

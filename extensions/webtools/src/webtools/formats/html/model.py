@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from webtools.formats.html import features
+from webtools.formats.html.features import UNIT
 from webtools.formats.html.layout import Layout
 
 PATH = Path(__file__).with_name("model.json")
-UNIT = 100  # weights are stored as whole hundredths
 
 
 @dataclass
@@ -62,7 +62,7 @@ def weights_of(data: dict[str, Any]) -> features.Weights:
         words,
         sections,
         [weight / UNIT for weight in data["shapes"]],
-        {name.encode(): [w / UNIT for w in each] for name, each in data["types"].items()},
+        {name.encode(): each for name, each in data["types"].items()},
     )
 
 

@@ -2,20 +2,21 @@
 
 import re
 from collections import Counter
+from functools import cache
 from itertools import islice
 
 from turbohtml import Document, Element, Node
 
 MIN_HIDDEN_PAGE = 200  # characters
+MAX_SHEET = 20_000  # characters; a longer one is a theme, and what it hides are menus
+MAX_HIDING_NAMES = 40  # read from style sheets; each costs a pass over the sheets and the page
 
 _NEVER_TEXT = (
     "head, title, script:not([type^='math/tex']), style, template:not([shadowrootmode]), svg,"
     "iframe, select, datalist, canvas, audio, video, noembed, noframes, rp"
 )
 # Class names that mean the same in every common style sheet.
-_HIDING_CLASSES = frozenset(
-    ("hidden", "d-none", "is-hidden", "sr-only", "visually-hidden", "screen-reader-text")
-)
+_HIDING_CLASSES = ".hidden, .d-none, .is-hidden, .sr-only, .visually-hidden, .screen-reader-text"
 _SHOWN_AT_TIMES = re.compile(r"(:|\bd-(sm|md|lg|xl)-)(block|flex|inline|grid|table|contents)")
 _HIDING_STYLE = re.compile(
     r"(?:^|;)(?:display:none|visibility:hidden|(?:left|top|text-indent):-\d{4}"
@@ -23,10 +24,12 @@ _HIDING_STYLE = re.compile(
     r"|(?P<animated>(?:opacity:0|color:transparent)(?:[;!]|$))"
     r"|color:(?P<ink>[^;]{1,30});background(?:-color)?:(?P=ink)(?:;|$))"
 )
-_MAY_HIDE = re.compile(r":\s*(?:none|hidden|-9999|0(?:px)?\s*[;}](?<![^e]:0[;}]))")
-_ONE_NAME = re.compile(r"\s*(?:div|span|p)?([.#][\w-]+)\s*")
-_NAME = re.compile(r"[.#][\w-]+")
-_COMMENT = re.compile(r"/\*.*?(?:\*/|$)", re.DOTALL)
+_HIDING_RULES = [
+    re.compile(rule)  # apart, since a search for one fixed start is several times as fast
+    for rule in (r"display: ?none", r"visibility: ?hidden", r"font-size: ?0(px)?[ ;}]", "-9999px")
+]
+_ONE_NAME = re.compile(r"\s*(?:div|span|p)?([.#][A-Za-z_][\w-]*)\s*", re.ASCII)
+_COMMENT = re.compile(r"/\*[^*]*(?:\*(?!/)[^*]*)*+(?:\*/)?")
 _OPENS = re.compile(
     r"(?<![a-z])(tab(?!le|oo)|pane|more|toggle|fold)|Tab(?!le)|Pane|More"
     r"|(?i:panel|collaps|accordion|expand|spoiler|faq|answer|solution|code-?(group|block))"
@@ -37,27 +40,19 @@ _CONTROLS = "[aria-controls], [data-target], [data-bs-target], [role=tab], [data
 
 
 def remove_unseen(tree: Document) -> None:
-    names = _hidden_by_sheets("".join(s.text for s in tree.select("style:not([media=print])")))
+    names = _hidden_by_sheets([s.text for s in tree.select("style") if s.attr("media") != "print"])
     tree.remove(_NEVER_TEXT)
-    if tree.find("math") or tree.find("script"):
+    if tree.select_one("math") or tree.select_one("script"):
         tree.remove(".katex-html, .MathJax_Preview")  # pictures of a formula that is also there
     hidden = [
         element
         for element in tree.select("[hidden], [style]")
         if element.attr("hidden") not in (None, "until-found") or _style_hides(element)
     ]
-    classes = _HIDING_CLASSES | {name[1:] for name in names if name[0] == "."}
-    by_name = [
-        element
-        for element in tree.select("[class]")
-        if not classes.isdisjoint((element.attr("class") or "").split())
-    ]
-    if any(name[0] == "#" for name in names):
-        by_name += (e for e in tree.select("[id]") if f"#{e.attr('id')}" in names)
     # Style sheets that we do not load may show these again, so whole sections get the benefit.
     hidden += (
         element
-        for element in by_name
+        for element in tree.select(", ".join([_HIDING_CLASSES, *names]))
         if not _SHOWN_AT_TIMES.search(element.attr("class") or "") and not _is_section(element)
     )
     if not hidden:
@@ -67,23 +62,21 @@ def remove_unseen(tree: Document) -> None:
         for control in tree.select(_CONTROLS)
         for name in ("aria-controls", "data-target", "data-bs-target", "href")
     } - {""}
-    sections = []
+    # A section with a third of the page's text is the page, hidden until its scripts have started.
+    large = cache(lambda: max(_size(tree) / 3, MIN_HIDDEN_PAGE))
+    gone: set[Element] = set()
     for element in hidden:
+        if element in gone:
+            continue
         if element.attr("id") in controlled or _can_open(element):
             element.add_class("unopened")  # for the classifier to weigh
-        elif _is_section(element):
-            sections.append(element)
-        else:
-            element.extract()
-    # A section with a third of the page's text is the page, hidden until its scripts have started.
-    third = _size(tree) / 3 if sections else 0
-    for element in sections:
-        if _size(element) < max(third, MIN_HIDDEN_PAGE):
+        elif not _is_section(element) or _size(element) < large():
+            gone.update(element.iter_elements())
             element.extract()
 
 
 def _size(node: Node) -> int:
-    return sum(map(len, node.stripped_strings))
+    return len(node.text.encode(errors="replace").translate(None, b" \t\n"))
 
 
 def _is_section(element: Element) -> bool:
@@ -100,25 +93,22 @@ def _style_hides(element: Element) -> bool:
     return bool(found)
 
 
-def _hidden_by_sheets(css: str) -> set[str]:
+def _hidden_by_sheets(sheets: list[str]) -> list[str]:
     """The ".class" and "#id" names that a rule hides, and that no other rule could show again."""
-    css = _COMMENT.sub("", css)
-    names: list[str] = []
-    depth = done = 0
-    for found in _MAY_HIDE.finditer(css):
-        start = css.rfind("{", done, found.start())
-        end = css.find("}", found.start()) if start >= 0 else -1
-        if end < 0:
+    css = _COMMENT.sub("", "".join(sheet for sheet in sheets if len(sheet) < MAX_SHEET))
+    names: Counter[str] = Counter()
+    depth = done = seen = 0
+    for at in sorted(found.start() for sign in _HIDING_RULES for found in sign.finditer(css)):
+        start, seen = css.rfind("{", max(done, seen), at), at
+        if start < 0:
             continue
         selectors = css[max(done, css.rfind("}", done, start) + 1) : start]
         depth += css.count("{", done, start) - css.count("}", done, start)
-        done = end + 1
-        rule = _HIDING_STYLE.search("".join(css[start + 1 : end].split()))
-        if not depth and rule and not rule["animated"]:
-            names += (m[1] for m in map(_ONE_NAME.fullmatch, selectors.split(",")) if m)
-    if not names:
-        return set()
-    return set(names) - set(Counter(_NAME.findall(css)) - Counter(names))
+        done = css.find("}", at) + 1 or len(css)
+        if not depth and len(names) < MAX_HIDING_NAMES:
+            names.update(m[1] for m in map(_ONE_NAME.fullmatch, selectors.split(",")) if m)
+    every = "".join(sheets) if names else ""
+    return [name for name in islice(names, MAX_HIDING_NAMES) if every.count(name) == names[name]]
 
 
 def _can_open(element: Element) -> bool:

@@ -14,12 +14,15 @@ from webtools.text import clean, one_line
 
 # Each level takes up to three of Python's 1,000 frames. What lies deeper is kept as plain text.
 MAX_DEPTH = 200
+MAX_HEADING_LINES = 3  # a heading with more was probably left open
 MAX_LEAD = 40  # lists and quotes are indented no further
 
 _BREAK = "\x01"  # stands for <br> while white space is collapsed
 _BLANKS = " \n\t\xa0" + _BREAK
 _PLAIN_BYTES = b"\t\n" + bytes(range(32, 127))
 _SIGN = re.compile(r"[¶#§🔗⚓∞◆\ue000-\uf8ff]\ufe0f?|link|(?i:permalink|anchor)")
+_WORDS_MEET = re.compile(r".[^\W_\u0e00-\uffff]{2}.")  # in a script that uses spaces
+_COPY = re.compile(r"copy( (code|page|link|to clipboard))?", re.IGNORECASE)
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _LAID_OUT = frozenset(("span", "a", "label", "time", "small", "strong", "b"))
 _BLOCK_TAGS = (
@@ -81,16 +84,16 @@ class Walk:
             parts.append(clean(" ".join(parent.strings)))
             return
         depth += 1
-        last = ""  # the tag of the element just before, with no text between
+        last = None  # the element just before, if there is no text between
         for node in parent:
             if type(node) is Element:
                 tag = node.tag
                 if parts:
                     if tag in _ENDS_LINE:
                         self._flush()
-                    elif last and tag in _LAID_OUT and last in _LAID_OUT:
-                        self._part(node, tag == last == "a")
-                last = tag
+                    elif last and tag in _LAID_OUT and last.tag in _LAID_OUT:
+                        self._part(last, node)
+                last = node
                 if name := node.attr("id"):
                     self._anchors.append(name)
                     self._named_at = len(parts)
@@ -107,7 +110,7 @@ class Walk:
                 if len(blocks) > start:
                     self.boxes.append((node, start, len(blocks)))
             elif type(node) is Text:
-                last = ""
+                last = None
                 text = node.data
                 if not parts:
                     if text.isspace():
@@ -117,15 +120,19 @@ class Walk:
             elif type(node) is DocumentFragment:
                 self._children(node, depth)
 
-    def _part(self, element: Element, links: bool) -> None:
+    def _part(self, before: Element, after: Element) -> None:
         """Put a space between neighbours that only a style sheet keeps apart."""
+        end, start = self._parts[-1].rstrip(LINK_END)[-2:], after.text[:2]
+        if not _WORDS_MEET.fullmatch(end + start) or len(end + start) < 4:
+            return
         if any(span.wrap is inline.code for span in self._spans):
             return
-        end = self._parts[-1].rstrip(LINK_END)[-1:]
-        if end.isalnum() and not end.isupper():
-            start = element.text[:1]
-            if start.isupper() or (links and start.isalnum()):
-                self._parts.append(" ")
+        if (
+            (start[0].isupper() and not end[1].isupper())
+            or before.tag == after.tag == "a"
+            or (before.tag == after.tag and before.attr("class") != after.attr("class"))
+        ):
+            self._parts.append(" ")
 
     def _flush(self) -> None:
         """End the line being gathered."""
@@ -154,7 +161,7 @@ class Walk:
             if type(first) is Element and first.tag not in _ENDS_LINE:
                 self.boxes.append((first, len(self.blocks), len(self.blocks) + 1))
             self._add(block)
-        self._first = None
+        self._first, self._named_at = None, 0
         parts.clear()
 
     def _add(self, block: Block) -> None:
@@ -168,7 +175,6 @@ class Walk:
             block.anchors, self._anchors = self._anchors, []
             if self._named_at and not "".join(self._parts[self._named_at :]).strip():
                 self._trailing = block.anchors[-1:] if block.kind == "paragraph" else []
-            self._named_at = 0
         self.blocks.append(block)
 
     def _name_all(self, parent: Node) -> None:
@@ -182,7 +188,7 @@ class Walk:
         if not words or words.isspace():
             return
         if span.target is not None:
-            if "#" in span.target and _SIGN.fullmatch(words):
+            if "#" in span.target and _SIGN.fullmatch(words) and (len(words) < 3 or self._level):
                 del parts[span.start :]
                 return
             self._links.append(span.target)
@@ -258,7 +264,7 @@ class Walk:
         self._parts.append(inline.formula(element))
 
     def _button(self, element: Element, depth: int) -> None:
-        if not element.text.strip().lower().startswith("copy"):
+        if not _COPY.fullmatch(element.text.strip()):
             self._parts.append(" ")
             self._children(element, depth)
             self._parts.append(" ")
@@ -269,7 +275,14 @@ class Walk:
             self._kind, self._level = "term", max(self._definitions, 1)
         else:
             self._kind, self._level = "heading", int(element.tag[1])
+        first, first_box = len(self.blocks), len(self.boxes)
         self._block(element, depth)
+        lines = self.blocks[first : first + MAX_HEADING_LINES + 1]
+        if 1 < len(lines) <= MAX_HEADING_LINES and all(b.kind == "heading" for b in lines):
+            lines[0].text = " ".join(line.text for line in lines)
+            lines[0].links = [target for line in lines for target in line.links]
+            lines[0].anchors = [name for line in lines for name in line.anchors]
+            del self.blocks[first + 1 :], self.boxes[first_box:]
         self._kind, self._level = outer
 
     def _definition_list(self, element: Element, depth: int) -> None:
