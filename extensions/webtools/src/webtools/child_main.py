@@ -4,7 +4,9 @@ import faulthandler
 import os
 import pickle
 import sys
+import threading
 from collections.abc import Callable
+from queue import SimpleQueue
 from typing import Any
 
 from webtools.child import MAX_MEMORY
@@ -30,21 +32,35 @@ def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not reach the replies
     _cap_memory()
+    most = max(_RETIRE_MEMORY, _peak_memory())  # on Linux, the peak starts at the parent's size
+    jobs: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
     try:
         while True:
-            seconds, job, arguments = pickle.load(sys.stdin.buffer)
-            # This watchdog needs no interpreter lock, and no parent that is still alive.
+            seconds, job, arguments = jobs.get()
+            # This watchdog needs no interpreter lock, so it also ends a job that keeps it.
             faulthandler.dump_traceback_later(seconds, exit=True)
             try:
                 result = JOBS[job](*arguments)
             except WebError as error:
                 result = WebError(error.kind, error.message)
+            except ImportError as error:
+                result = ImportError(str(error))
             faulthandler.cancel_dump_traceback_later()
-            pickle.dump((result, _peak_memory() < _RETIRE_MEMORY), replies)
+            pickle.dump((result, _peak_memory() <= most), replies)
             replies.flush()
             del arguments, result
     finally:
-        os._exit(2)  # not 1, which means the watchdog
+        os._exit(2)
+
+
+def _listen(jobs: SimpleQueue[Any]) -> None:
+    """The end of input means that the parent is gone, which ends a job under way too."""
+    try:
+        while True:
+            jobs.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(2)
 
 
 if sys.platform == "win32":
@@ -73,7 +89,6 @@ else:
     def _cap_memory() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         if sys.platform == "darwin":  # which enforces no memory limit
-            import threading
             import time
 
             def watch() -> None:

@@ -1,15 +1,24 @@
 """Bytes to a Document: in this process where that is safe, else in the capped child."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 from webtools import formats
 from webtools.document import PART_PAGES, Document
 from webtools.errors import WebError
+from webtools.net.body import check_size
 
 # The most bytes of each kind that are converted in this process: even at their worst, they take
 # about a second. Kinds that are not named here are safe at any size.
 _MAX_BYTES_HERE = {"pdf": 0, "office": 0, "html": 2**20, "markdown": 2**17, "notebook": 2**17}
+# HTML costs by the tag, and by the length of a formatting tag for each block that reopens it.
+_MAX_TAGS_HERE, _MAX_REOPENED_HERE = 40_000, 100 * 2**20
+_FORMATTING_TAG = re.compile(
+    rb"""<(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/]"""
+    rb"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?+)*+""",
+    re.IGNORECASE,
+)
 
 
 def convert(data: bytes, url: str = "", content_type: str = "", *, timeout: float = 20) -> Document:
@@ -17,21 +26,20 @@ def convert(data: bytes, url: str = "", content_type: str = "", *, timeout: floa
 
     `url` is the base of its links. A long PDF has `timeout` seconds for each 50 pages.
     """
-    from webtools.net.body import Buffer
-
     if isinstance(data, str):
         raise WebError("usage", "convert takes bytes. Pass text.encode(), or the file's own bytes.")
     data, url, content_type = bytes(data), url or "", content_type or ""
-    Buffer().add(data)
+    check_size(len(data), data)
     kind = formats.sniff(data, url, content_type)
     if not needs_child(kind, data):
         return read_here(kind, data, url, content_type)
 
-    from webtools.child import Child
+    from webtools.child import borrow
 
     def part(first: int) -> Document:
         job = (kind, data, url, content_type, first)
-        return Document.from_json(Child.take().run(timeout, "read", *job))
+        with borrow() as child:
+            return Document.from_json(child.run(timeout, "read", *job))
 
     start = part(1)
     if not start.in_parts:
@@ -40,13 +48,18 @@ def convert(data: bytes, url: str = "", content_type: str = "", *, timeout: floa
 
 
 def needs_child(kind: str, data: bytes) -> bool:
-    return len(data) > _MAX_BYTES_HERE.get(kind, len(data))
+    if len(data) > _MAX_BYTES_HERE.get(kind, len(data)):
+        return True
+    if kind != "html":
+        return False
+    tags, longest = data.count(b"<"), max(map(len, _FORMATTING_TAG.findall(data)), default=0)
+    return tags > _MAX_TAGS_HERE or tags * longest > _MAX_REOPENED_HERE
 
 
 def read_here(kind: str, data: bytes, url: str, content_type: str, first: int = 1) -> Document:
     try:
         return formats.read(kind, data, url, content_type, first)
-    except WebError:
+    except (WebError, ImportError):  # the latter is a fault of the installation, not of the file
         raise
     except MemoryError as error:
         message = "The file needs too much memory to convert. Download it instead."

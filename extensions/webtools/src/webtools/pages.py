@@ -134,15 +134,11 @@ class Loader:
         return conversion.read_here(*job)
 
     async def _in_child(self, seconds: float, job: str, *arguments: object) -> Any:
-        from webtools.child import Child
+        from webtools.child import borrow
 
         async with self._children:
-            child = Child.take()
-            try:
+            with borrow() as child:
                 return await in_thread(lambda: child.run(seconds, job, *arguments))
-            except asyncio.CancelledError:
-                child.kill()
-                raise
 
 
 def _check_status(reply: Reply, advice: str) -> None:
@@ -156,7 +152,7 @@ def _check_status(reply: Reply, advice: str) -> None:
     with suppress(ValueError):
         name += f" {HTTPStatus(status).phrase}"
     kind = formats.sniff(reply.body, reply.url, reply.content_type)
-    if kind == "html" and not challenged:
+    if kind == "html" and not challenged and not conversion.needs_child(kind, reply.body):
         from webtools.formats import html
 
         challenged = html.is_challenge(reply.body)

@@ -13,6 +13,7 @@ from webtools.store import Cache
 
 KEEP_SECONDS = 4 * 3600  # for reading on; whether a new read may reuse a page is another matter
 MEMORY_CHARS = 3_000_000  # of the pages held in memory, besides the latest
+MEMORY_PAGES = 50
 
 
 @dataclass
@@ -35,7 +36,8 @@ class Snapshot:
     @property
     def size(self) -> int:
         documents = (self.document, *self.joined.values())
-        return len(self.data) // 10 + sum(len(d.whole.text) + 1000 for d in documents)
+        # In characters: a block costs memory however short its text is.
+        return len(self.data) // 10 + sum(len(d.whole.text) + 30 * len(d.blocks) for d in documents)
 
     def may_be_shown(self, rules: Policy, *, public_only: bool) -> bool:
         """Whether a fetch would still be allowed. Raises if a hop is now on the wrong list."""
@@ -82,17 +84,18 @@ class Snapshots:
         if first == 1:
             return snapshot.document
         with suppress(ValueError, TypeError, KeyError):
-            return Document.from_json(self._cache.get(_key(snapshot.digest, first)) or b"")
+            stored = self._cache.get(_key("part", snapshot.url, snapshot.digest, first))
+            return Document.from_json(stored or b"")
         return None
 
     def put_part(self, snapshot: Snapshot, first: int, part: Document) -> None:
         value = part.to_json().encode(errors="replace")
-        self._cache.put(_key(snapshot.digest, first), value, KEEP_SECONDS)
+        self._cache.put(_key("part", snapshot.url, snapshot.digest, first), value, KEEP_SECONDS)
 
     def _hold(self, key: str, snapshot: Snapshot) -> None:
         self._memory.pop(key, None)
         size = sum(held.size for held in self._memory.values())
-        while size > MEMORY_CHARS:
+        while size > MEMORY_CHARS or len(self._memory) > MEMORY_PAGES:
             size -= self._memory.pop(next(iter(self._memory))).size
         self._memory[key] = snapshot
 

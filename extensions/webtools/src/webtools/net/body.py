@@ -3,7 +3,6 @@
 The HTTP client's own decoding would pass off a compressed body that was cut short as a whole one.
 """
 
-import asyncio
 import io
 import sys
 import zlib
@@ -36,16 +35,16 @@ class Buffer(io.BytesIO):
     def add(self, piece: bytes) -> None:
         self.write(piece)
         self._head += piece[: _HEAD - len(self._head)]
-        size = max(self.tell(), self._announced)
-        if size > MAX_TEXT and size > self._limit():
-            limits = f"{MAX_TEXT >> 20} MB of text, {MAX_FILE >> 20} MB of PDF or Office file"
-            message = f"The page is over the limit ({limits}). Download it instead."
-            raise WebError("too_large", message)
-
-    def _limit(self) -> int:
         unknown = self._compressed or len(self._head) < _HEAD
-        is_file = b"%PDF-" in self._head or self._head.startswith(_OFFICE)
-        return MAX_FILE if unknown or is_file else MAX_TEXT
+        check_size(max(self.tell(), self._announced), None if unknown else self._head)
+
+
+def check_size(size: int, start: bytes | None) -> None:
+    """Refuse a body that is over the limit of its kind, which its `start` tells, if known."""
+    is_file = start is None or b"%PDF-" in start[:_HEAD] or start.startswith(_OFFICE)
+    if size > (MAX_FILE if is_file else MAX_TEXT):
+        limits = f"{MAX_TEXT >> 20} MB of text, {MAX_FILE >> 20} MB of PDF or Office file"
+        raise WebError("too_large", f"The page is over the limit ({limits}). Download it instead.")
 
 
 def layers(header: str) -> list[str]:
@@ -60,6 +59,8 @@ def layers(header: str) -> list[str]:
 
 async def decode(data: bytes, names: list[str]) -> bytes:
     """Undo the `layers` of a body, in steps so short that other work and the deadline go on."""
+    import asyncio  # slow, and converting a file needs only this module's limits
+
     for depth, name in enumerate(names, 1):
         output = Buffer(compressed=depth < len(names))
         for piece in _pieces(memoryview(data), name):
