@@ -198,7 +198,8 @@ def test_a_power_does_not_join_its_base():
 
 
 def test_a_space_made_by_spacing_letters_is_a_space():
-    page = "BT /plain 10 Tf 72 500 Td (wheneve) Tj 2.8 Tc (ra) Tj 0 Tc (job en) Tj -2.8 Tw ( ds) Tj ET"
+    page = "BT /plain 10 Tf 72 500 Td (wheneve) Tj 2.8 Tc (ra) Tj 0 Tc (job en) Tj"
+    page += " -2.8 Tw ( ds) Tj ET"
     assert markdown(page) == "whenever a job ends"
     cells = "BT /plain 10 Tf 72 400 Td 30 Tc (61) Tj ET"
     assert markdown(cells + "\n" + lines(72, 500, PROSE)).startswith("6 1\n")
@@ -209,6 +210,10 @@ def test_a_space_made_by_spacing_letters_is_a_space():
 def test_a_turned_page_reads_like_an_upright_one(turn, rotate):
     page = lines(72, 300, PROSE) + table([("a", "b", "c")] + [("1", "2", "3")] * 2, top=400)
     assert blocks(f"{turn} cm {page}", page_entries=f"/Rotate {rotate}") == blocks(page)
+
+
+def test_a_first_word_that_is_drawn_backwards_is_read():
+    assert markdown("BT /plain 10 Tf 300 500 Td -30 Tc (abc) Tj ET").replace(" ", "") == "abc"
 
 
 def test_characters_that_no_reader_sees_are_removed():

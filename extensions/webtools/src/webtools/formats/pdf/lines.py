@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -146,14 +147,15 @@ def make_lines(words: list[Word]) -> list[Line]:
     lines: list[Line] = []
     cuts: list[int] = []
     start = 0
-    _, last_left, last_right, line_y, _, line_size, line_turn, _ = words[0]
+    last_left, last_right = -math.inf, math.inf
+    _, _, _, line_y, _, line_size, line_turn, _ = words[0]
     for index, (_, left, right, y, _, size, turn, _) in enumerate(words):
         if y != line_y or size != line_size or not -size < left - last_right < WIDE_GAP * size:
             em = max(size, line_size)
             if abs(y - line_y) > 0.52 * em or right < last_left - 2 * em or turn != line_turn:
                 lines.append(Line(words[start:index], cuts))
                 start, cuts, line_y, line_size, line_turn = index, [], y, size, turn
-            elif left - last_right > WIDE_GAP * em and index:
+            elif left - last_right > WIDE_GAP * em:
                 cuts.append(index - start)
             if size > line_size:
                 line_y, line_size = y, size

@@ -20,7 +20,7 @@ Fonts = dict[str | int, Font]  # by name, or by address if they have none
 _WORD = re.compile(f"(\\S[^\\s{HYPHEN}]*+{HYPHEN}?)")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _LAST_DIGIT = re.compile(f"[0-9](?<=[^\\s{HYPHEN}].)(?![0-9])")
-_PLAUSIBLE = re.compile(r"\b(?=\w{0,3}[aeiouy])[A-Z]?[a-z]{2,}\b|[0-9.,\s]")
+_PLAUSIBLE = re.compile(r"\b(?=\w{0,3}[aeiouy])[A-Z]?[a-z\xa0-\xff]{2,}\b|[0-9.,\s]")
 _TEX = str.maketrans("\x0b\x0c\x0e\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬃﬀﬁﬂﬃﬄ")
 
 
