@@ -224,9 +224,22 @@ def test_a_quoted_phrase_is_looked_up_verbatim():
     assert document.focus('"dog big red"').startswith("No passage matches")
 
 
-@pytest.mark.parametrize("query", ["zebra", "how do kubernetes ingress controllers route words"])
+def test_a_phrase_may_hold_asterisks_and_a_symbol_a_bar():
+    document = page(f"<pre>/{'*' * 78}/</pre><table><tr><th>Sign<th>Use<tr><td>||<td>or</table>")
+    assert document.focus('"****** x"').startswith("No passage matches")
+    assert "/***" in document.focus('"/***"', 300) and "| or |" in document.focus("||", 300)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "zebra",
+        "bake bread, e.g. rye + spelt, in 3.11",
+        "how do kubernetes ingress controllers route words",
+    ],
+)
 def test_an_unrelated_question_gets_the_outline(query):
-    text = page("").focus(query)
+    text = page("<p>Since 3.11, e.g. a + b.").focus(query)
     assert text.startswith("No passage matches") and "- End (offset=" in text
     assert "Plain words" not in text
 

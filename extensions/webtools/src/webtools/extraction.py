@@ -25,17 +25,18 @@ RANKING_SECONDS = 2  # kept back from the deadline, to answer from the parts con
 
 @dataclass(frozen=True)
 class Wish:
-    """What the caller wants to see of a page. At most one of the first four is set."""
+    """What the caller wants to see of a page. `_settle` keeps one of the first four."""
 
     offset: int = 0
     page: int = 0
     query: str = ""
     fragment: str = ""
     budget: int = 0
+    query_budget: int = 0
     numbered: bool = True
     full: bool = False
     images: bool = False
-    outline: bool = True  # whether a query that matches nothing shows it
+    for_search: bool = False  # a search hit needs no outline, and has no fragment of the caller's
 
 
 class Extractor:
@@ -46,12 +47,13 @@ class Extractor:
 
     async def extract(self, entry: Entry, wish: Wish, rules: Policy) -> Page:
         """Read one page, within the deadline. A failure is the page's own."""
+        notes: list[str] = []
         try:
             async with _deadline(rules.settings.timeout) as deadline:
-                return await self._extract(entry, wish, rules, deadline)
+                return await self._extract(entry, wish, rules, deadline, notes)
         except WebError as error:
             bare = WebError(error.kind, error.message)  # without the frames, which hold the body
-            return Page(entry.number, entry.url, error=bare)
+            return Page(entry.number, entry.url, notes=notes, error=bare)
 
     async def whole(self, target: Target, rules: Policy) -> Document:
         """All of a page. Each part of a long PDF has a deadline of its own."""
@@ -63,10 +65,11 @@ class Extractor:
         starts = conversion.part_starts(snapshot.document.page_count)
         return conversion.join([await self._loader.part(snapshot, n, seconds) for n in starts])
 
-    async def _extract(self, entry: Entry, wish: Wish, rules: Policy, deadline: float) -> Page:
+    async def _extract(
+        self, entry: Entry, wish: Wish, rules: Policy, deadline: float, notes: list[str]
+    ) -> Page:
         target = parse(entry.url)
         rules.check(target, public_only=entry.public_only)
-        notes: list[str] = []
         snapshot = await self._snapshot(target, entry.public_only, wish, rules, notes)
         wish = _settle(wish, target.fragment, snapshot.document, notes)
         document = snapshot.document
@@ -78,7 +81,7 @@ class Extractor:
         style = LinkStyle(digits if wish.numbered else None)
         if wish.query:
             view = reading.ask(document, wish.query, wish.budget, style)
-            if not view.matched and not wish.outline:
+            if not view.matched and wish.for_search:
                 view = reading.View("", None, ["No passage of this page matches the query."])
         else:
             view = reading.read_on(
@@ -186,7 +189,7 @@ class Extractor:
 
 def _settle(wish: Wish, fragment: str, document: Document, notes: list[str]) -> Wish:
     """Decide where to read, among arguments that may compete, and check that the place exists."""
-    fragment = fragment.partition(":~:")[0]  # a browser's own directives follow that
+    fragment = "" if wish.for_search else fragment.partition(":~:")[0]  # the rest is for browsers
     given = {"offset": wish.offset, "page": wish.page, "query": wish.query, "#fragment": fragment}
     if wish.page and not document.page_count:
         if not wish.offset and wish.page > 1:
@@ -198,6 +201,7 @@ def _settle(wish: Wish, fragment: str, document: Document, notes: list[str]) -> 
         notes.append(f"Ignored: {', '.join(ignored)}, as {chosen} comes first.")
     wish = replace(
         wish,
+        budget=wish.query_budget if chosen == "query" else wish.budget,
         page=wish.page if chosen == "page" else 0,
         query=wish.query if chosen == "query" else "",
         fragment=fragment if chosen == "#fragment" else "",
@@ -205,7 +209,8 @@ def _settle(wish: Wish, fragment: str, document: Document, notes: list[str]) -> 
     if document.page_count and (page := re.search(r"(?:^|&)page=(\d{1,9})", wish.fragment)):
         wish = replace(wish, page=int(page[1]), fragment="")
     if wish.offset and wish.offset >= (total := reading.total_chars(document)):
-        raise WebError("usage", f"offset={wish.offset} is past the end. Give one below {total}.")
+        message = f"offset={wish.offset} is past the end of the page, {total}. Give a lower one."
+        raise WebError("usage", message)
     if wish.page > document.page_count:
         message = f"page={wish.page} is past the end. The PDF has pages 1 to {document.page_count}."
         raise WebError("usage", message)

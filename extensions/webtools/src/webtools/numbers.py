@@ -18,7 +18,7 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS numbers
     (number INTEGER PRIMARY KEY AUTOINCREMENT, url TEXT UNIQUE, public_only INTEGER, used REAL);
 CREATE INDEX IF NOT EXISTS by_use ON numbers (used);
-CREATE TABLE IF NOT EXISTS seen (url TEXT PRIMARY KEY, digest TEXT, used REAL);
+CREATE TABLE IF NOT EXISTS seen (url TEXT PRIMARY KEY, snapshot TEXT, used REAL);
 CREATE INDEX IF NOT EXISTS seen_by_use ON seen (used);
 """
 
@@ -63,12 +63,12 @@ class Numbers:
         return WebError("usage", f"{message} {self.warning}".strip())
 
     def seen(self, url: str) -> str | None:
-        """The digest of the text that was last shown for `url`."""
+        """The name of the snapshot that was last shown for `url`."""
         return self._seen.get(url)
 
-    def see(self, url: str, digest: str) -> None:
-        if self._seen.get(url) != digest:
-            self._seen[url] = self._new_seen[url] = digest
+    def see(self, url: str, snapshot: str) -> None:
+        if self._seen.get(url) != snapshot:
+            self._seen[url] = self._new_seen[url] = snapshot
 
     def drain(self) -> dict[str, Any] | None:
         """What is new since the last call, as a JSON record for `restore`."""
@@ -159,13 +159,13 @@ class SharedNumbers(Numbers):
         return max(int(stored or 0), self._highest)
 
     def seen(self, url: str) -> str | None:
-        row = self._row("SELECT digest FROM seen WHERE url = ?", url)
+        row = self._row("SELECT snapshot FROM seen WHERE url = ?", url)
         return row[0] if row else super().seen(url)
 
-    def see(self, url: str, digest: str) -> None:
-        self._seen[url] = digest
+    def see(self, url: str, snapshot: str) -> None:
+        self._seen[url] = snapshot
         if not self._own_only:
-            row = (url, digest, time.time())
+            row = (url, snapshot, time.time())
             self._use(lambda database: database.execute("REPLACE INTO seen VALUES (?, ?, ?)", row))
 
     def close(self) -> None:
@@ -175,7 +175,7 @@ class SharedNumbers(Numbers):
 
     def _valid(self) -> str:
         row = self._row("SELECT min(number), max(number) FROM numbers")
-        return f"{row[0]} to {row[1]}" if row and row[0] else super()._valid()
+        return f"{row[0]} to {row[1]}, unless expired" if row and row[0] else super()._valid()
 
     def _row(self, query: str, *values: object) -> Any:
         if self._own_only:

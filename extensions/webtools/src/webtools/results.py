@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from webtools.errors import WebError
+from webtools.text import UNSEEN
 
-_MARK = re.compile(r"<(?=\s{0,9}/?\s{0,9}page_text)", re.IGNORECASE)
-_LABEL = re.compile(r"\[(\s{0,9}Result\s{1,9}\d{1,12}\s{0,9})\]", re.IGNORECASE)
+_GAP = rf"{UNSEEN}\s{{0,9}}{UNSEEN}"
+_MARK = re.compile(f"<(?={_GAP}/?{_GAP}{UNSEEN.join('page_text')})", re.IGNORECASE)
+_LABEL = re.compile(
+    rf"\[({_GAP}{UNSEEN.join('Result')}{_GAP}(?<!t)\d{{1,12}}{_GAP})\]", re.IGNORECASE
+)
 
 
 def disarm(text: str) -> str:
@@ -41,7 +45,7 @@ class Page:
     @property
     def body(self) -> str:
         if self.error:
-            return f"Error: {disarm(self.error.message)}"
+            return _lines(_failure(self.error), disarm(" ".join(self.notes)))
         frame = f"<page_text>\n{self.text}\n</page_text>" if self.text else ""
         return _lines(frame, disarm(" ".join(self.notes)))
 
@@ -63,7 +67,7 @@ class Result:
 
     def __str__(self) -> str:
         return _lines(
-            *_header(self.number, self.title, self.url),
+            *_header(self.number, self.title, self.page.url if self.page else self.url),
             self.date and f"Date: {disarm(self.date)}",
             self.snippet and f"Snippet: {disarm(self.snippet)}",
             self.page.body if self.page else "",
@@ -89,7 +93,7 @@ class Found:
 
     def __str__(self) -> str:
         if self.error:
-            return f"Error: {disarm(self.error.message)}"
+            return _failure(self.error)
         return "\n\n".join([*map(str, self.results), disarm(" ".join(self.notes))]).strip()
 
     @property
@@ -127,7 +131,7 @@ class Pages:
 
     def __str__(self) -> str:
         if self.error:
-            return f"Error: {disarm(self.error.message)}"
+            return _failure(self.error)
         return "\n\n".join(map(str, self.pages))
 
     @property
@@ -146,6 +150,10 @@ class Pages:
 def _header(number: int | None, title: str, url: str) -> tuple[str, str]:
     label = "" if number is None else f"[Result {number}] "
     return f"{label}{disarm(title)}".strip(), url and f"URL: {disarm(url)}"
+
+
+def _failure(error: WebError) -> str:
+    return f"Error: {disarm(error.message)}"
 
 
 def _lines(*lines: str) -> str:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str], None]
 
 _NUMBER = re.compile(r"[\[(]?(?:result |@|#)?(-?[0-9]{1,18})(?:\.0)?[\])]?", re.IGNORECASE)
+_APART = re.compile(r",?\s+(?=https?://)")
 _BARE_URL = re.compile(r"(?:[\w-]+(?:\.[\w-]+)+\.?(?::\d+)?|localhost:\d+)(?:[/?#]|$)")
 _URL_IN_TEXT = re.compile(
     r"https?://[^\s<>\"`]+|\b(?:[a-z0-9-]{1,63}\.){1,9}[a-z]{2,24}/[^\s<>\"`]*"
@@ -122,7 +123,7 @@ class Session:
         if first := results[:read]:
             share = min(tools.READ_CHARS // len(first), tools.QUERY_CHARS, rules.settings.max_chars)
             words = re.sub(r"(?<!\S)(-?(site|filetype|inurl):\S+|intitle:|OR\b)", "", query)
-            wish = Wish(query=words.strip() or query, budget=share, outline=False)
+            wish = Wish(query=words.strip() or query, query_budget=share, for_search=True)
             entries = [Entry(result.number, result.url, public_only=False) for result in first]
             pages = await self._read(entries, wish, rules, progress)
             for result, page in zip(first, pages, strict=True):
@@ -146,7 +147,9 @@ class Session:
         """Read 1 to 5 pages. Each has its text or its error; a wrong call raises WebError."""
         checked = partial(tools.checked, "web_extract")
         given = checked("result_numbers", result_numbers) + checked("urls", urls)
-        wanted = list(dict.fromkeys(str(item).strip() for item in given))
+        wanted = list(
+            dict.fromkeys(part for item in given for part in _APART.split(str(item).strip()))
+        )
         if not 1 <= len(wanted) <= tools.MAX_PAGES:
             problem = (
                 f"Give 1 to {tools.MAX_PAGES} pages by result_numbers or urls, not {len(wanted)}."
@@ -158,14 +161,19 @@ class Session:
         if (offset or page) and len(wanted) > 1:
             raise tools.misuse("web_extract", "offset and page apply to one page at a time.")
         rules = Policy(settings.load())
-        budget = rules.settings.max_chars
-        if max_chars is not None:
-            budget = min(budget, checked("max_chars", max_chars))
-        elif query and not offset and not page:
-            budget = min(budget, tools.QUERY_CHARS)
+        cap = rules.settings.max_chars
+        budget = min(cap, cap if max_chars is None else checked("max_chars", max_chars))
+        query_budget = min(budget, tools.QUERY_CHARS) if max_chars is None else budget
         numbered, full = checked("links", links) == "numbers", checked("full", full)
         wish = Wish(
-            offset, page, query, budget=budget, numbered=numbered, full=full, images=self.images
+            offset,
+            page,
+            query,
+            budget=budget,
+            query_budget=query_budget,
+            numbered=numbered,
+            full=full,
+            images=self.images,
         )
         entries = [self._entry(item, rules) for item in wanted]
         pages = await self._read(entries, wish, rules, progress)
@@ -181,7 +189,10 @@ class Session:
         """What a number or a URL stands for, or the page that says why it cannot be opened."""
         if match := _NUMBER.fullmatch(item):
             number = int(match[1])
-            return self.numbers.find(number) or Page(number, "", error=self.numbers.unknown(number))
+            if not (entry := self.numbers.find(number)):
+                return Page(number, "", error=self.numbers.unknown(number))
+            self.numbers.assign([entry.url], public_only=entry.public_only)  # it is still in use
+            return entry
         try:
             target = parse(_with_scheme(item))
         except WebError as error:

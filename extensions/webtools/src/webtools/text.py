@@ -6,17 +6,19 @@ from itertools import groupby
 
 # Control characters could drive a terminal; tag characters and direction overrides hide text from
 # a person while a model still reads it. Joiners (U+200C, U+200D) carry meaning, and stay.
-_UNSEEN = re.compile(
+_REMOVED = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
     "\ufffe\uffff\U000e0000-\U000e007f]"
 )
+# A pattern for those that stay although they take no room: joiners, direction marks, selectors.
+UNSEEN = "[\u034f\u061c\u180e\u200c-\u200f\ufe00-\ufe0f\U000e0100-\U000e01ef]*+"
 
 
 def clean(text: str) -> str:
     """Return `text` with `\\n` for every line end, and without characters that no reader sees."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _UNSEEN.sub("", text)
+    return _REMOVED.sub("", text)
 
 
 def one_line(text: str, limit: int) -> str:

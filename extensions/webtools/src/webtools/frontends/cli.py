@@ -35,6 +35,8 @@ _COLOURS = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if message.startswith("unrecognized"):
+            message += ". Put -- before a query's words that start with a dash"
         raise WebError("usage", f"{message}. See `{self.prog} --help`.")
 
 
@@ -144,7 +146,8 @@ def _tool(command: str, as_json: bool, options: dict[str, object]) -> int:
             if command == "search":
                 query = " ".join(given.pop("query"))
                 return await session.search(query, **given, progress=_progress)
-            return await session.extract(**given, progress=_progress)
+            urls = [part for word in given.pop("urls") for part in _numbers_apart(word)]
+            return await session.extract(urls=urls, **given, progress=_progress)
 
     try:
         result = asyncio.run(call())
@@ -154,6 +157,10 @@ def _tool(command: str, as_json: bool, options: dict[str, object]) -> int:
     if isinstance(result, Pages) and result.failed:
         return _status([page.error for page in result if page.error])
     return 0
+
+
+def _numbers_apart(word: str) -> list[str]:
+    return re.findall(r"\d+", word) if re.fullmatch(r"\d+(,\s*\d*)+", word) else [word]
 
 
 def _convert(source: str, url: str, format: str, full: bool) -> int:

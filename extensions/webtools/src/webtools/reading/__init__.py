@@ -53,9 +53,9 @@ def read_on(
     if shown.end < stop and not offset and not page:
         room = budget // OUTLINE_SHARE
         # From a little before the end of the window, which shrinks to make room.
-        if contents := outline(document, max(shown.end - room, start + 1), room, full=full):
+        if contents := outline(document, room, max(shown.end - room, start + 1), stop, full=full):
             shown = window(writer, start, stop, budget - len(contents) - 2, full=full)
-            contents = outline(document, shown.end, len(contents), full=full)
+            contents = outline(document, len(contents), shown.end, stop, full=full)
             text = f"{shown.text.rstrip()}\n\n{contents}" if contents else shown.text
 
     total, end = total_chars(document), whole.offset(shown.end)
@@ -67,7 +67,7 @@ def read_on(
         extent = pages if document.in_parts else f"{extent} ({pages})"
     if view.next_offset is not None:
         notes.append(f"Shown: {extent}. Continue with offset={end}, or pass a query.")
-    elif start:
+    elif start or offset or page:
         notes.append(f"Shown: {extent}, the end.")
     if shown.skipped >= max(MUCH_SKIPPED, (shown.end - start) // 3):
         notes.append(f"{shown.skipped} characters of menus, sidebars or comments were left out;")
@@ -83,7 +83,7 @@ def ask(document: Document, query: str, budget: int, style: LinkStyle | None = N
     missing = one_line(", ".join(found.ranking.missing), 200)
     lacks = f" Not on the page: {missing}." if missing else ""
     if not found.runs:
-        contents = outline(document, 0, budget)
+        contents = outline(document, budget)
         remedy = "pass an offset from its outline" if contents else "leave out the query"
         note = f"No passage matches the query.{lacks} Try other words, or {remedy}."
         return View(contents, None, [note], matched=False)
@@ -96,10 +96,10 @@ def ask(document: Document, query: str, budget: int, style: LinkStyle | None = N
 
 
 def focus(document: Document, query: str, budget: int) -> str:
-    if budget < 1 or not query.strip():
+    if not (isinstance(query, str) and query.strip() and isinstance(budget, int) and budget > 0):
         raise WebError("usage", 'Give a query and a budget, as in focus("set a timeout", 1500).')
     view = ask(document, query, budget)
     if view.matched:
         return view.text
     line = "No passage matches the query.\n\n"
-    return (line + outline(document, 0, budget - len(line)))[:budget].rstrip()
+    return (line + outline(document, budget - len(line)))[:budget].rstrip()

@@ -12,8 +12,10 @@ _HEAD = "Outline:"
 _THINNED = "Outline (not all sections):"
 
 
-def outline(document: Document, start: int, room: int, *, full: bool = False) -> str:
-    """The sections from `start` to the end, in at most `room` characters; "" if there are none."""
+def outline(
+    document: Document, room: int, start: int = 0, stop: int = -1, *, full: bool = False
+) -> str:
+    """The sections from `start` to `stop`, in at most `room` characters."""
     whole = document.whole
     if document.in_parts:
         entries = [
@@ -23,7 +25,7 @@ def outline(document: Document, start: int, room: int, *, full: bool = False) ->
         ]
     else:
         sections = Sections.of(whole)
-        later = [s for s in sections.all if s.start >= start]
+        later = [s for s in sections.all if start <= s.start and not 0 <= stop <= s.start]
         entries = [
             (s.rank, f"{sections.title(s, MAX_TITLE)} (offset={s.start})")
             for s in later

@@ -105,7 +105,9 @@ class _Reply:
             path = self._paths[start]
             page = f"page={whole.page_at(start)}, " if self._writer.document.page_count else ""
             shown = path and ("… " if path == last else f"{path} ")
-            yield f"§ {shown}({page}offset={whole.offset(start)})\n", run
+            # Offset 0 is the top of the main view, which would skip a menu there.
+            offset = whole.offset(start) or int(not whole.blocks[0].main)
+            yield f"§ {shown}({page}offset={offset})\n", run
             last = path
 
     def _path(self, start: int) -> str:

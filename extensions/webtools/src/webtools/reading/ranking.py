@@ -19,7 +19,7 @@ NEAR = {3: 0.15, -2: 0.15, 2: 0.25, -1: 0.25, 1: 0.35}  # this many passages bef
 HEADING = 0.8  # in the heading or defined term above it
 SCOPE = 40  # passages; the heading of a longer section says little about each
 RARE = 1.5  # the least rarity (IDF) of a term for which all that is worth working out
-ASIDE = 0.5  # the worth of a passage that is not main content
+ASIDE, MENU = 0.6, 0.3  # the worth of a passage that is not main content; of one with links too
 # Shares of a question's words, weighed by their rarity. A page is not about the question if...
 NEAR_SHARE = 0.22  # ...less than this stands around any of its best passages,
 BOTH_SHARES = 0.7  # ...or that share and the whole page's come to less than this.
@@ -41,7 +41,11 @@ class Passages:
         spans = list(_spans(whole))
         self.starts = [start for start, _, _ in spans]
         self.ends = [end for _, end, _ in spans]
-        self._aside = {index for index, (_, _, main) in enumerate(spans) if not main}
+        self._asides = {
+            index: MENU if whole.blocks[whole.block_at(end - 1)].links else ASIDE
+            for index, (_, end, main) in enumerate(spans)
+            if not main
+        }
         self._holder = partial(bisect_right, self.starts[1:])
         average = len(whole.text) / max(len(spans), 1)
         self._lengths = [1 - B + B * (end - start) / average for start, end, _ in spans]
@@ -66,8 +70,8 @@ class Passages:
         if question.strict:
             held = Counter(i for p in question.phrases for i in set(map(self._holder, p.places)))
             scores = defaultdict(float, {index: scores[index] * n for index, n in held.items()})
-        for index in self._aside.intersection(scores):
-            scores[index] *= ASIDE
+        for index in self._asides.keys() & scores.keys():
+            scores[index] *= self._asides[index]
         best = sorted(sorted(scores), key=scores.__getitem__, reverse=True)[:MAX_RANKED]
         ranked = [(scores[index], index) for index in best]
         if not best or question.has_code or len(lacking) < len(question.phrases):

@@ -41,12 +41,9 @@ class Sections:
                 if inner and inner.rank == rank and inner.body == whole.ends[index - 1]:
                     inner.body = whole.ends[index]
                     continue
-            elif (
-                inner
-                and inner.rank > TERM_RANK + block.level
-                and kind != "page"
-                and blocks[whole.block_at(inner.body)].level
-            ):
+            elif inner and inner.rank > TERM_RANK + block.level and kind != "page":
+                if inner.body == whole.ends[index - 1]:  # what follows a term is its definition
+                    continue
                 rank = TERM_RANK + block.level + 1  # the text after a definition
             else:
                 continue

@@ -31,10 +31,11 @@ _QUOTED = re.compile(r'["“„]([^"“”„]+)["”“]')
 _LANGUAGES = {"CYRILLIC": "russian", "ARABIC": "arabic", "DEVANAGARI": "hindi", "GREEK": "greek"}
 # English function words, and other languages' question words: rare in a page, yet telling nothing.
 _STOP_WORDS = frozenset(
-    """a about an and any are as at be been by can cannot could did do does for from has have how i if in
-    into is it its many me much my of on or our s should so t than that the their them there these
-    they this those to us was we were what when where which who whom whose why will with would you
-    your wann warum welche welchem welchen welcher welches wem wen wer wie viele wo cómo cuál cuáles
+    """a about an and any are as at be been by can cannot could did do does for from has have how
+    i if in into is it its many me much my of on or our s should so t than that the their them there
+    these they this those to us was we were what when where which who whom whose why will with would
+    you your
+    wann warum welche welchem welchen welcher welches wem wen wer wie viele wo cómo cuál cuáles
     cuándo cuánta cuántas cuánto cuántos dónde qué quién quiénes combien pourquoi quel quelle
     quelles quels quoi quais qual quando quale quali perché где зачем как какая какие каким какова
     каковы какое какой каком кем когда кто почему сколько что أي أين كم كيف لماذا ما ماذا متى هل
@@ -105,7 +106,7 @@ class Text:
             strict=bool(phrases) and unquoted < STRICT,
             wanted=[name for name in wanted if name not in common],
             missing=[name for name in code + telling if name not in found],
-            has_code=bool(present),
+            has_code=any(len(symbol) > 1 for symbol in present),
         )
 
     def _rarest(self, words: list[str], grams: list[str]) -> tuple[list[Term], set[str]]:
@@ -127,11 +128,13 @@ class Text:
     def _phrase(self, phrase: str) -> Term:
         """Spacing, letter case and Markdown's marks make no difference to a phrase."""
         pieces = re.findall(r"\w+|[^\s\w`]", _fold(phrase)) or [phrase]
-        pattern = re.escape(pieces[0])
+        pattern = _literal(pieces[0])
         for left, right in pairwise(pieces):
-            between_words = left[-1].isalnum() and right[0].isalnum()
-            pattern += r"[`*\s>|]{1,80}" if between_words else r"[`*\s]{0,80}"
-            pattern += re.escape(right)
+            if left[-1].isalnum() and right[0].isalnum():
+                pattern += r"[`*\s>|]{1,80}+"
+            else:
+                pattern += r"[`\s]{0,80}+" if right == "*" else r"[`*\s]{0,80}+"
+            pattern += _literal(right)
         matches = self._matches(pattern, self._folded)
         # Both ends are places, so that a phrase which crosses two passages brings both.
         return Term(f'"{phrase}"', CODE, [at for m in matches for at in (m.start(), m.end() - 1)])
@@ -140,12 +143,10 @@ class Text:
         """Code such as %j, -C, ?. or max_wal_size, whole. In a short one, letter case counts."""
         short = sum(map(str.isalpha, symbol)) < 3
         text, sought = (self._exact, symbol) if short else (self._folded, _fold(symbol))
-        pattern = literal = re.escape(sought)
+        pattern = literal = _literal(sought)
         # The look back comes after the literal, which keeps the search fast.
-        if sought[0] == "-":
-            pattern += f"(?<![A-Za-z0-9_-]{literal})"
-        elif sought[0].isalnum():
-            pattern += f"(?<![A-Za-z0-9_]{literal})"
+        if (sought[0] == "-" or sought[0].isalnum()) and "|" not in sought:
+            pattern += f"(?<![A-Za-z0-9_{'-' * (sought[0] == '-')}]{literal})"
         if sought[-1].isalnum():
             pattern += "(?![A-Za-z0-9_]|-[a-z])"
         return Term(symbol, 1, [match.start() for match in self._matches(pattern, text)])
@@ -195,6 +196,11 @@ class Text:
         return islice(re.finditer(pattern, text), self._most)
 
 
+def _literal(text: str) -> str:
+    """A pattern for `text`. In a table's cell, a bar has a backslash before it."""
+    return re.escape(text).replace(r"\|", r"\\?\|")
+
+
 def _words(text: str) -> list[str]:
     return [_fold(part) for word in _WORD.findall(text) for part in _HUMP.split(word)]
 
@@ -215,7 +221,9 @@ def _symbol(token: str) -> str:
 
 
 def _is_code(symbol: str) -> bool:
-    return bool(_HUMP.search(symbol)) or not re.fullmatch(r"[^\W_]+([-'’/][^\W_]+)*", symbol)
+    """As opposed to prose such as well-known, and/or, e.g. or 3.11."""
+    prose = re.fullmatch(r"[^\W_]+([-'’/][^\W_]+)*|(\w\.)+\w|[\d.,%]*\d%?", symbol)
+    return bool(_HUMP.search(symbol)) or not prose
 
 
 def _split_unspaced(query: str) -> tuple[str, list[str]]:

@@ -8,9 +8,7 @@ from webtools.reading.writer import Writer
 @dataclass
 class Window:
     text: str
-    start: int
     end: int
-    more: bool  # whether reading on from `end` would show anything
     skipped: int  # characters that the main view left out
 
 
@@ -56,10 +54,10 @@ def window(writer: Writer, start: int, stop: int, room: int, *, full: bool) -> W
                 text = closed
             elif writer.size(text) > room:  # one character, which is a link
                 text = whole.text[position:end]
-            return Window("".join([*parts, opening, text]), start, end, end < total, skipped)
+            return Window("".join([*parts, opening, text]), end, skipped)
         parts.append(opening + text)
         position, room = end, room - size
-    return Window("".join(parts), start, position, position < total, skipped)
+    return Window("".join(parts), position, skipped)
 
 
 def _give_back(writer: Writer, parts: list[str], index: int, position: int) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from webtools.document import LINK_END, LINK_START, Block, Document
 from webtools.links import LINK, Links, destination
+from webtools.text import UNSEEN
 
 # The model will want these for a command, so they keep their address.
 _DOWNLOAD = re.compile(
@@ -14,7 +15,7 @@ _DOWNLOAD = re.compile(
     r"|onnx|gguf|safetensors|parquet)([?#]|$)",
     re.IGNORECASE,
 )
-_FORGED_LINK = re.compile(r"\]\(@(?=\d+\))")
+_FORGED_LINK = re.compile(rf"(\]{UNSEEN}\([\s<]{{0,9}}{UNSEEN})@(?={UNSEEN}\d)")
 # Where to cut, the best first. A cut falls after the match.
 _SENTENCE, _CLAUSE = r"[.!?][\"')”]?\s(?![a-z])|[。！？]|[।؟]\s?", r"[.:;,，、；،]\s"
 _LINE_CUTS, _PROSE_CUTS = (
@@ -28,7 +29,7 @@ _LINE_CUTS, _PROSE_CUTS = (
 
 def defuse(text: str) -> str:
     """Keep a page's words from posing as a numbered link. The length stays the same."""
-    return _FORGED_LINK.sub("](＠", text)
+    return _FORGED_LINK.sub(r"\1＠", text) if "@" in text else text
 
 
 class LinkStyle:
@@ -97,7 +98,7 @@ class Writer:
         index = whole.block_at(start)
         block = whole.blocks[index]
         if block.kind == "code" and start > whole.starts[index]:
-            added = f"{block.fence}{block.language}\n"
+            added = f"{self._fence(index)}{block.language}\n"
         elif block.kind == "row" and (header := self._headers().get(index)) is not None:
             added = defuse(whole.text[whole.starts[header] : whole.ends[header]]) + "\n"
         return added if 2 * len(added) < self.budget else ""
@@ -107,7 +108,7 @@ class Writer:
         if index == len(self.whole.blocks) or end <= self.whole.starts[index]:
             return ""
         block = self.whole.blocks[index]
-        if block.kind != "code" or 4 * len(fence := block.fence) >= self.budget:
+        if block.kind != "code" or 4 * len(fence := self._fence(index)) >= self.budget:
             return ""
         return fence if self.whole.text[end - 1] == "\n" else f"\n{fence}"
 
@@ -120,9 +121,14 @@ class Writer:
         index = self.whole.block_at(start)
         block = self.whole.blocks[index]
         # Something of the block is left for after the cut, and of code more than its fence.
-        rest = len(block.fence) + 2 if block.kind == "code" else 1
+        rest = len(self._fence(index)) + 2 if block.kind == "code" else 1
         most = max(start, min(most, self.whole.ends[index] - rest))
         return cut_before(self.whole.text, (start + 3 * most) // 4, most, block)
+
+    def _fence(self, index: int) -> str:
+        """Read off the text, as working it out takes a search of the whole block."""
+        end = self.whole.ends[index]
+        return self.whole.text[self.whole.text.rindex("\n", 0, end) + 1 : end]
 
     def _link_spans(self, index: int) -> list[tuple[int, int, str]]:
         """Where each of a block's links starts and ends, and its target."""
