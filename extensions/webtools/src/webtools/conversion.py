@@ -26,7 +26,7 @@ def convert(data: bytes, url: str = "", content_type: str = "", *, timeout: floa
 
     `url` is the base of its links. A long PDF has `timeout` seconds for each 50 pages.
     """
-    if isinstance(data, str):
+    if not isinstance(data, bytes | bytearray | memoryview):
         raise WebError("usage", "convert takes bytes. Pass text.encode(), or the file's own bytes.")
     data, url, content_type = bytes(data), url or "", content_type or ""
     check_size(len(data), data)

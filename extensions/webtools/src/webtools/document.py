@@ -171,8 +171,9 @@ class Whole:
             self.ends.append(end)
         self.text = "".join(parts)
         self.memo: dict[str, Any] = {}  # what `reading` has worked out about this text
+        self.paged = bool(document.page_count)
         self._in_parts = document.in_parts
-        marks = [i for i, b in enumerate(blocks) if b.kind == "page"] if document.page_count else []
+        marks = [i for i, b in enumerate(blocks) if b.kind == "page"] if self.paged else []
         self._pages = [blocks[index].level for index in marks]
         self._page_starts = [self.starts[index] for index in marks]
 

@@ -53,7 +53,7 @@ def _thin(ranks: Sequence[int], sizes: Sequence[int], room: int) -> Iterable[int
         size = sum(sizes[index] for index in level)
         if size > room:
             count = len(level) * room // size
-            while count > 0:
+            while count > (3 if chosen else 0):  # a stray few would only puzzle
                 # Counted back from the last, so that the outline reaches the end of the page.
                 some = [level[-1 - step * len(level) // count] for step in range(count)]
                 if sum(sizes[index] for index in some) <= room:

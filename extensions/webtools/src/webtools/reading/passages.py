@@ -103,7 +103,7 @@ class _Reply:
             if start not in self._paths:
                 self._paths[start] = self._path(start)
             path = self._paths[start]
-            page = f"page={whole.page_at(start)}, " if self._writer.document.page_count else ""
+            page = f"page={whole.page_at(start)}, " if whole.paged else ""
             shown = path and ("… " if path == last else f"{path} ")
             # Offset 0 is the top of the main view, which would skip a menu there.
             offset = whole.offset(start) or int(not whole.blocks[0].main)
@@ -113,6 +113,10 @@ class _Reply:
     def _path(self, start: int) -> str:
         """The last two headings of a run, but for one that it starts with and the page's own."""
         titles: list[str] = []
+        whole = self._writer.whole
+        index = whole.block_at(start)
+        if whole.blocks[index].kind == "page" and index + 1 < len(whole.blocks):
+            start = whole.starts[index + 1]
         section = self._sections.at(start)
         wanted = 1 if section and section.start == start else 2
         while section and len(titles) < wanted:

@@ -1,6 +1,7 @@
 """Passages, and how well each answers a question: BM25 over their words and their context."""
 
 import math
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ NEAR_SHARE = 0.22  # ...less than this stands around any of its best passages,
 BOTH_SHARES = 0.7  # ...or that share and the whole page's come to less than this.
 SURE_SHARE = 0.35  # Below this, around the best passages, the match is called weak.
 MAX_RANKED = 200
+_LEADER = re.compile(r" … \d")  # in a PDF's table of contents
 
 
 @dataclass
@@ -46,6 +48,9 @@ class Passages:
             for index, (_, end, main) in enumerate(spans)
             if not main
         }
+        for index, (start, end, _) in enumerate(spans) if whole.paged else ():
+            if len(_LEADER.findall(whole.text, start, end)) > 2:
+                self._asides[index] = MENU
         self._holder = partial(bisect_right, self.starts[1:])
         average = len(whole.text) / max(len(spans), 1)
         self._lengths = [1 - B + B * (end - start) / average for start, end, _ in spans]

@@ -54,7 +54,6 @@ class Writer:
     """Without a `style`, links are bare words; with one, their targets are left for `finish`."""
 
     def __init__(self, document: Document, budget: int, style: LinkStyle | None = None) -> None:
-        self.document = document
         self.whole = document.whole
         self.budget = budget
         self._style = style
