@@ -33,18 +33,26 @@ TUNED = (
     Manual("maxima-doc", "doc/maxima-doc/html/maxima_[0-9]*.html", "body", _TEXINFO),
     Manual("debian-reference-ja", "debian-reference/*.ja.html", "body", _DOCBOOK),
     Manual("cargo-doc", "doc/cargo/doc/syn/*.html", "#main-content", ".main-heading"),
-)
-# ... and these were only scored.
-HELD_OUT = (
     Manual("python-django-doc", "doc/python-django-doc/html/[rt]*[fs]/*/*.html", "#yui-main"),
     Manual("nodejs-doc", "doc/nodejs/api/*.html", "#apicontent"),
     Manual("mkdocs-doc", "doc/mkdocs/html/*/*.html", "[role=main]"),
-    Manual("libglib2.0-doc", "gtk-doc/html/g*/*.html", ".refentry"),
+    Manual("libglib2.0-doc", "gtk-doc/html/g*/*.html", ".refentry", ".listing_lines"),
     Manual("erlang-doc", "doc/erlang-doc/lib/[ks]*/doc/html/*.html", "#content", ".footer"),
     Manual("ghc-doc", "doc/ghc-doc/html/libraries/base-*/*-*.html", "#description, #interface"),
     Manual("libcommons-lang3-java-doc", "doc/libcommons-lang3-java/api/org/*/*/*/[A-Z]*", "main"),
     Manual("debian-handbook", "doc/debian-handbook/html/[drz][ehu]-*/sect*.html", "body", _DOCBOOK),
     Manual("r-doc-html", "R/doc/manual/*.html", "body", _TEXINFO),
+)
+# ... and these were only scored.
+HELD_OUT = (
+    Manual("python-sqlalchemy-doc", "doc/python-sqlalchemy-doc/html/[co]*/*.html", "#docs-body"),
+    Manual("swi-prolog-doc", "swi-prolog/doc/Manual/*.html", "body", ".navigate, .toc"),
+    Manual("octave-doc", "doc/octave/octave.html/[A-W]*.html", "body", _TEXINFO),
+    Manual("zsh-doc", "doc/zsh-common/html/*.html", "body", f"{_TEXINFO}, font"),
+    Manual("cmake-doc", "doc/cmake-data/html/[cm]*/*.html", "[role=main]"),
+    Manual("libgtk-4-doc", "doc/libgtk-4-doc/gtk4/[cm]*.html", "#main"),
+    Manual("developers-reference-ru", "developers-reference/ru/*.html", "[role=main]"),
+    Manual("debian-reference-zh-cn", "debian-reference/*.zh-cn.html", "body", _DOCBOOK),
 )
 
 _WORD = re.compile(r"[^\W_]+")
@@ -80,7 +88,7 @@ def check(manual: Manual, data: bytes, markdown: str) -> Iterator[tuple[str, boo
                 others = Counter(cells) - Counter([cell])
                 held = any(cell in line and any(o in line for o in others) for line in bare)
                 yield "cells", held, row.text
-    for paragraph in tree.select(f":is({manual.content}) p"):
+    for paragraph in tree.select(f":is({manual.content}) :is(p, div.para:not(:has(div, pre)))"):
         if text := _letters(paragraph.text):
             yield "paragraphs", text in letters, paragraph.text
 
@@ -92,5 +100,5 @@ def _letters(text: str) -> str:
 def _has_code(markdown: str, code: list[str]) -> bool:
     if "\n".join(code) in markdown:
         return True
-    rest = "".join(rf"\n\1{re.escape(line)}" if line else r"\n[ >]*" for line in code[1:])
+    rest = "".join(rf"\n(?:\1){re.escape(line)}" if line else r"\n[ >]*" for line in code[1:])
     return bool(re.search(rf"(?m)^([ >]*){re.escape(code[0])}{rest}", markdown))

@@ -47,6 +47,12 @@ def test_short_sections_beside_a_long_one_are_kept():
     assert text.endswith("Warning\n\nNever run it twice.")
 
 
+def test_a_table_of_contents_gives_way_to_the_text():
+    entries = "".join(f"<li><a href=#s{n}>Topic {n}</a>" for n in range(20))
+    sections = "".join(f"<h2 id=s{n}>Topic {n}</h2><p>What {n} does.</p>" for n in range(20))
+    assert read(f"<ul>{entries}</ul>{sections}").markdown.startswith("## Topic 0")
+
+
 def test_a_page_of_links_is_its_links():
     assert read(MENU).text.count("Menu") == 30
 

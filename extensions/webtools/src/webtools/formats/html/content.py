@@ -5,23 +5,28 @@ Losing an answer costs far more than keeping a menu, so the rules lean towards k
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from itertools import accumulate, compress, pairwise
-from operator import mul
+from itertools import accumulate, compress, groupby, pairwise
+from operator import itemgetter, mul
 
+from webtools.document import LINK_END, LINK_START, Block
 from webtools.formats.html import features
 from webtools.formats.html.layout import Layout
 from webtools.formats.html.model import Model
 
 # Outside these limits the classifier has seen few pages, and a page is read as a manual.
 TINY_PAGE, HUGE_PAGE = 1000, 200_000  # bytes of text
-FEW_LABELS = 24
+BARE_LABELS, PLAIN_LABELS = 16, 70  # kinds of element; most sites' pages have hundreds
+LIKELY_MANUAL, POSSIBLE_MANUAL = -1, -3.3  # log odds
 # Least chances of being content that are enough ...
-IN_MANUAL = 0.2  # on average, for a part of a manual
-BY_NEIGHBOUR = 0.15  # for the heading of a kept block
-BY_GROUP = 0.2  # for a block that is marked up like kept ones
+IN_MANUAL, IN_PLAIN_MANUAL = 0.25, 0.08  # on average, for a part of a manual
+BY_NEIGHBOUR = 0.05  # for the heading of a kept block
+BY_GROUP = 0.1  # for a post that is marked up like kept ones
 MIN_REPEAT = 25  # bytes; a shorter line that comes again is a label, such as "Price"
+MIN_CONTENTS = 6  # entries
 
+_ENTRY = re.compile(f"[\\d. ]*({LINK_START}[^{LINK_END}]*{LINK_END}[. ]*)+")
 _LANDMARKS = frozenset((b"tagnav", b"tagfooter"))
 _NAVIGATION = _LANDMARKS | frozenset(
     b"nav navbar navigation navheader navfooter docnav breadcrumb breadcrumbs menu sidebar "
@@ -32,18 +37,22 @@ _NAVIGATION = _LANDMARKS | frozenset(
 def mark(page: Layout, model: Model) -> None:
     """Set `main` on each of the page's blocks."""
     types = features.page_types(page, model.weights)
-    kept = choose(page, model.chances(page, types), types)
+    kept = _choose(page, model.chances(page, types), types)
     for block, place in zip(page.originals, page.places, strict=True):
         block.main = kept[place]
+    _drop_contents(page.originals)
 
 
-def choose(page: Layout, chances: Sequence[float], types: Sequence[float]) -> list[bool]:
+def _choose(page: Layout, chances: Sequence[float], types: Sequence[float]) -> list[bool]:
     kept = _likeliest(page.sizes, chances)
-    if _is_manual(page, types):
+    odds = dict(zip(features.PAGE_TYPES, types, strict=True))
+    if _is_manual(page, odds):
         _keep_body(page, chances, kept)
     else:
-        _keep_alike(page, chances, kept)
-        _drop_repeats(page, kept)
+        if odds["forum"] == max(types):
+            _keep_alike(page, chances, kept)
+        if odds["documentation"] < POSSIBLE_MANUAL:  # where one sentence may describe two things
+            _drop_repeats(page, kept)
     _keep_whole(page, kept)
     _keep_beside(page, chances, kept)
     return kept
@@ -61,15 +70,16 @@ def _likeliest(sizes: Sequence[int], chances: Sequence[float]) -> list[bool]:
     return [chance >= least and size > 0 for chance, size in zip(chances, sizes, strict=True)]
 
 
-def _is_manual(page: Layout, types: Sequence[float]) -> bool:
+def _is_manual(page: Layout, odds: dict[str, float]) -> bool:
     """Whether the page is a manual, or so small, large or plain that it is best read as one."""
-    odds = dict(zip(features.PAGE_TYPES, types, strict=True))
+    manual = odds["documentation"]
     technical = sum(block.kind in ("code", "term") for block in page.blocks) >= 3
+    hinted = technical or len(page.labels) < PLAIN_LABELS
     return (
         not TINY_PAGE < page.before[-1] < HUGE_PAGE
-        or len(page.labels) < FEW_LABELS
-        or odds["documentation"] >= min(-1, max(types))
-        or (technical and odds["documentation"] > max(odds["forum"], -3.5))
+        or len(page.labels) < BARE_LABELS
+        or manual >= min(LIKELY_MANUAL, max(odds.values()))
+        or (hinted and manual > max(odds["forum"], POSSIBLE_MANUAL))
     )
 
 
@@ -77,7 +87,7 @@ def _keep_body(page: Layout, chances: Sequence[float], kept: list[bool]) -> None
     """Keep all of the container that holds the text, apart from the navigation in it."""
     aside = _navigation(page)
     judged = TINY_PAGE < page.before[-1] < HUGE_PAGE
-    least = IN_MANUAL if judged else 0
+    least = 0 if not judged else IN_MANUAL if len(page.labels) >= PLAIN_LABELS else IN_PLAIN_MANUAL
     each = zip(page.blocks, page.sizes, chances, aside, strict=True)
     worth = [
         0 if skipped else size * ((1 if block.kind == "code" else chance) - least)
@@ -96,6 +106,9 @@ def _keep_body(page: Layout, chances: Sequence[float], kept: list[bool]) -> None
         start, end = declared[0]
     if page.before[-1] <= TINY_PAGE and sums[-1] > 0:
         kept[:] = [keep and not skipped for keep, skipped in zip(kept, aside, strict=True)]
+    if start < page.headline < end and page.blocks[page.headline].level == 1:
+        while start < page.headline and chances[start] < least:  # the site's header
+            start += 1
     for index in range(start, end):
         kept[index] |= not aside[index]
 
@@ -134,6 +147,19 @@ def _drop_repeats(page: Layout, kept: list[bool]) -> None:
             seen.add(text)
 
 
+def _drop_contents(blocks: Sequence[Block]) -> None:
+    """Leave out a long table of contents. It repeats the headings, and could fill a whole reply."""
+    entries = (
+        bool(b.lead and b.links and b.links[0][:1] == "#" and _ENTRY.fullmatch(b.text))
+        for b in blocks
+    )
+    headings = sum(block.main and block.kind == "heading" for block in blocks)
+    for is_entry, run in groupby(zip(entries, blocks, strict=True), key=itemgetter(0)):
+        if is_entry and MIN_CONTENTS <= len(listed := list(run)) <= 2 * headings:
+            for _, block in listed:
+                block.main = False
+
+
 def _keep_whole(page: Layout, kept: list[bool]) -> None:
     """Leave no holes in a table or a list."""
     starts = [index for index, block in enumerate(page.blocks) if not block.tight]
@@ -153,12 +179,14 @@ def _keep_beside(page: Layout, chances: Sequence[float], kept: list[bool]) -> No
         if kept[index]:
             continue
         before = index > 0 and kept[index - 1]
-        after = index + 1 < len(kept) and kept[index + 1]
+        after = any(kept[index + 1 : index + 2])
         if blocks[index].kind == "code":
             kept[index] = True
         elif not page.sizes[index]:
             kept[index] = before and after
         elif blocks[index].kind in ("heading", "term"):
+            if not any(page.sizes[index + 1 : index + 2]):  # look past a picture
+                after = any(kept[index + 1 : index + 3])
             kept[index] = after and chances[index] > BY_NEIGHBOUR and index != page.headline
     # The title stands for the headline, unless it says something else.
     if not page.titled and blocks[page.headline].level == 1:

@@ -252,7 +252,9 @@ class Walk:
             parts.append(_BREAK)
 
     def _picture(self, element: Element, depth: int) -> None:
-        if text := inline.picture(element):
+        text = inline.picture(element)
+        # A picture that loads late is followed by its twin for browsers without scripts.
+        if text and not (element.closest("noscript") and text in self._parts[-2:]):
             self._parts.append(text)
 
     def _frame(self, element: Element, depth: int) -> None:
