@@ -1,0 +1,207 @@
+"""Faults that users have reported in other web tools, and the tests that rule each out here."""
+
+import csv
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import webtools
+from duckduckgo import BLOCK_PAGE, results_page
+from pdfs import make_pdf
+from pi import loopback_settings
+from webtools import tools
+
+COVERED_BY = """
+https://github.com/anthropics/claude-code/issues/95127
+    test_user_reports.py::test_a_cut_page_says_how_to_reach_its_end
+https://github.com/nicobailon/pi-web-access/issues/673
+    test_html_pages.py::test_short_sections_beside_a_long_one_are_kept
+https://github.com/anthropics/claude-code/issues/59882
+    test_user_reports.py::test_source_code_comes_back_unchanged
+https://github.com/anthropics/claude-code/issues/86581
+    test_user_reports.py::test_a_removed_section_is_gone_from_the_next_read
+https://github.com/tavily-ai/tavily-mcp/issues/58
+    test_user_reports.py::test_a_plain_post_is_read_and_an_empty_page_is_no_success
+https://github.com/nickclyde/duckduckgo-mcp-server/issues/46
+    test_user_reports.py::test_a_block_is_neither_a_result_nor_the_lack_of_one
+https://github.com/nicobailon/pi-web-access/pull/661
+    test_search.py::test_three_processes_share_one_pace_and_one_rest
+https://github.com/deedy5/ddgs/issues/198
+    test_search.py::test_a_repeat_comes_from_the_cache_for_15_minutes
+    test_search.py::test_three_processes_share_one_pace_and_one_rest
+https://github.com/oguzbilgic/kern-ai/issues/158
+    test_user_reports.py::test_a_block_is_neither_a_result_nor_the_lack_of_one
+https://github.com/nicobailon/pi-web-access/issues/541
+    test_user_reports.py::test_no_hits_a_block_and_a_strange_layout_differ
+https://github.com/google-gemini/gemini-cli/issues/29360
+    test_html_markdown.py::test_tables
+https://github.com/unclecode/crawl4ai/issues/2258
+    test_html_markdown.py::test_tables
+https://github.com/jina-ai/reader/issues/77
+    test_html_markdown.py::test_code_is_exact_however_it_is_dressed
+https://github.com/bytedance/deer-flow/issues/5307
+    test_user_reports.py::test_links_resolve_against_the_final_url
+https://github.com/anomalyco/opencode/issues/45902
+    test_user_reports.py::test_the_charset_of_the_header_counts
+https://github.com/RightNow-AI/openfang/issues/1271
+    test_user_reports.py::test_a_chunked_pdf_of_no_type_is_read
+    test_net_client.py::test_endless_chunks_and_bombs_are_refused
+https://github.com/nicobailon/pi-web-access/issues/101
+    test_net_policy.py::test_a_fake_ip_vpn
+https://github.com/openclaw/openclaw/issues/47598
+    test_net_client.py::test_proxy_dns_leaves_names_to_the_proxy_and_still_refuses_literals
+https://github.com/tailcallhq/forgecode/issues/3329
+    test_net_client.py::test_a_proxy_tunnels_to_the_checked_address
+    test_net_client.py::test_a_host_in_no_proxy_gets_the_direct_guard
+    test_net_client.py::test_a_company_ca
+https://github.com/anthropics/claude-code/issues/24684
+    test_session.py::test_each_page_succeeds_or_fails_alone
+    test_pi.py::test_abort_cancels_the_work_and_a_stuck_or_dying_worker_is_replaced
+https://github.com/nicobailon/pi-web-access/issues/85
+    test_pi.py::test_a_clash_of_names_does_not_stop_pi
+https://github.com/modelcontextprotocol/servers/issues/4199
+    test_user_reports.py::test_a_new_user_needs_no_key_and_no_other_program
+    test_pi_install.py::test_a_set_up_can_be_aborted_and_ends_with_pi
+    test_pi_install.py::test_without_python_the_message_says_what_to_install
+https://github.com/NousResearch/hermes-agent/issues/78624
+    test_user_reports.py::test_a_new_user_needs_no_key_and_no_other_program
+https://github.com/nicobailon/pi-web-access/pull/491
+    test_tools.py::test_common_mistakes_are_repaired
+https://github.com/openclaw/openclaw/issues/8027
+    test_html_markdown.py::test_unseen_text_is_dropped
+    test_html_markdown.py::test_text_that_a_reader_can_reach_is_kept
+https://github.com/jae-jae/fetcher-mcp/issues/43
+    test_session.py::test_a_page_cannot_close_its_frame_or_pose_as_a_result
+https://github.com/demigodmode/pi-web-agent/issues/53
+    test_net_client.py::test_the_decoy_sees_no_connection_until_it_is_allowed
+    test_net_client.py::test_dns_rebinding
+https://github.com/apmantza/pi-webaio/issues/90
+    test_user_reports.py::test_the_first_reply_has_the_outline_or_the_answer
+https://github.com/earendil-works/pi/issues/8583
+    test_tools.py::test_the_definitions_are_small
+https://github.com/aebrer/dreb/issues/244
+    test_sites.py::test_a_file_opens_raw_at_its_lines
+    test_sites.py::test_the_token_goes_to_the_api_alone_and_is_never_shown
+    test_sites.py::test_a_missing_page_suggests_gh
+https://github.com/nicobailon/pi-web-access/issues/273
+    test_user_reports.py::test_a_call_whose_pages_all_fail_is_an_error
+"""
+
+
+def test_every_named_test_exists():
+    for report in re.split(r"\n(?=http)", COVERED_BY.strip()):
+        url, *tests = report.split()
+        assert tests, url
+        for file, name in (test.split("::") for test in tests):
+            assert f"def {name}(" in Path(__file__).with_name(file).read_text("utf-8"), name
+
+
+def test_every_report_is_listed(shared):
+    with (shared / "user-reports.tsv").open(encoding="utf-8") as file:
+        reports = [row["url"] for row in csv.DictReader(file, delimiter="\t")]
+    assert sorted(reports) == sorted(re.findall(r"^http\S+", COVERED_BY, re.MULTILINE))
+
+
+@pytest.fixture
+async def web(site, monkeypatch):
+    for name, value in loopback_settings(site).items():
+        monkeypatch.setenv(name, value)
+    async with webtools.Session() as session:
+        yield session
+
+
+async def read(web, url, **options):
+    return (await web.extract(urls=[url], **options))[0]
+
+
+def manual(chapters):
+    filler = "<p>" + "The kiln warms slowly, and the clay dries from its rim inwards. " * 15
+    return "".join(f"<h2>Firing {n}</h2>{filler}" for n in range(chapters))
+
+
+async def test_a_cut_page_says_how_to_reach_its_end(web, site):
+    url = site.add("/", manual(210) + "<p>The glaze melts at 1,240 degrees.")
+    page, start = await read(web, url), 0
+    assert page.total_chars > 200_000
+    while end := page.next_offset:
+        assert f"{start}-{end} of {page.total_chars}. Continue with offset={end}" in str(page)
+        page, start = await read(web, url, offset=end), end
+    assert page.text.endswith("1,240 degrees.") and "the end." in str(page)
+
+
+async def test_source_code_comes_back_unchanged(web, site):
+    source = "#include <stdio.h>\n\n/* a_b  *c* */\n#define MAX(a, b) \\\n\t((a) < (b) ? b : a)"
+    assert (await read(web, site.add("/max.h", source, "text/plain"))).text == source
+
+
+async def test_a_removed_section_is_gone_from_the_next_read(web, site):
+    kept = "<h2>Prices</h2><p>A ticket costs four euros."
+    url = site.add("/", f"{kept}<h2>Refunds</h2><p>Refunds take a week.")
+    assert "Refunds take a week." in (await read(web, url)).text
+    site.add("/", kept)
+    assert (await read(web, url)).text == "## Prices\n\nA ticket costs four euros."
+    assert "take a week" not in str(await read(web, url, query="refunds"))
+
+
+async def test_a_plain_post_is_read_and_an_empty_page_is_no_success(web, site):
+    post = "<form><div class='sidebar widget'><font>We moved the hives.<br>The bees stayed calm."
+    assert "The bees stayed calm." in (await read(web, site.add("/post", post))).text
+    assert (await read(web, site.add("/empty", "<html><body><div></div>"))).error
+
+
+@pytest.mark.parametrize(
+    ("body", "status"), [("<p>One moment.", 202), (BLOCK_PAGE, 200), (BLOCK_PAGE, 403)]
+)
+async def test_a_block_is_neither_a_result_nor_the_lack_of_one(web, site, body, status):
+    site.add("/html/", body, status=status)
+    found = await tools.call(web, "web_search", {"query": "kilns"})
+    assert found.error.kind == "blocked" and not found.results and "No results" not in str(found)
+
+
+async def test_no_hits_a_block_and_a_strange_layout_differ(web, site):
+    kinds = []
+    for number, body in enumerate((results_page([]), "<h1>A new design</h1>", BLOCK_PAGE)):
+        site.add("/html/", body)
+        error = (await tools.call(web, "web_search", {"query": f"kiln {number}"})).error
+        kinds.append(error and error.kind)
+    assert kinds == [None, "unreadable", "blocked"]
+
+
+async def test_links_resolve_against_the_final_url(web, site):
+    url = site.redirect("/old", site.add("/v2/docs/a", '<p>Go on to <a href="../b">b</a>.'))
+    assert f"[b]({site.url('/v2/b')})" in (await read(web, url, links="urls")).text
+
+
+@pytest.mark.parametrize("media", ["text/html", "text/plain"])
+async def test_the_charset_of_the_header_counts(web, site, media):
+    url = site.add("/", "窑炉慢慢升温。".encode("gbk"), f"{media}; charset=gbk")
+    assert (await read(web, url)).text == "窑炉慢慢升温。"
+
+
+async def test_a_chunked_pdf_of_no_type_is_read(web, site):
+    pdf = make_pdf(["Cool the kiln overnight."])
+    body = b"".join(b"%x\r\n%s\r\n" % (len(part), part) for part in (pdf[:3], pdf[3:], b""))
+    headers = {"Content-Length": None, "Transfer-Encoding": "chunked"}
+    text = str(await read(web, site.add("/", body, None, headers=headers)))
+    assert "Cool the kiln overnight." in text and "%PDF" not in text
+
+
+def test_a_new_user_needs_no_key_and_no_other_program(site, home):
+    command = [sys.executable, "-m", "webtools", "extract", site.add("/", "<p>It just works.")]
+    env = {"HOME": str(home), "PATH": str(home), "WEBTOOLS_ALLOW_HOSTS": site.host}
+    assert "It just works." in subprocess.check_output(command, env=env, text=True)
+
+
+async def test_the_first_reply_has_the_outline_or_the_answer(web, site):
+    url = site.add("/", manual(40) + "<h2>Glazes</h2><p>Celadon melts at 1,240 degrees.")
+    assert "Glazes" in (await read(web, url)).text
+    answer = (await read(web, url, query="when does celadon melt")).text
+    assert "Glazes" in answer and "1,240 degrees" in answer and len(answer) <= 4000
+
+
+async def test_a_call_whose_pages_all_fail_is_an_error(web, site):
+    pages = await web.extract(urls=[site.url("/gone"), site.add("/down", "", status=500)])
+    assert pages.failed and "HTTP 404" in str(pages[0]) and "HTTP 500" in str(pages[1])
