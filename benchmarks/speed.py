@@ -5,7 +5,8 @@
     python benchmarks/speed.py --pi-web-access /tmp/rival --trafilatura /tmp/other
 
 The pages come from Debian's python3.11-doc and r-doc-pdf. Each figure is a median of elapsed time,
-unless it says CPU, so run this on a quiet machine. It takes about three minutes.
+unless it says CPU, so run this on a quiet machine. It takes about two minutes.
+trafilatura refuses loopback addresses, so it gets its page on standard input and fetches nothing.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import compileall
 import json
 import os
 import re
+import subprocess
 import sys
 import sysconfig
 import time
@@ -156,7 +158,7 @@ def targets(web, rival, trafilatura):
 
     def from_input(*command):
         with USUAL.open("rb") as page:
-            return elapsed(output, *command, stdin=page)
+            return elapsed(output, *command, stdin=page, stderr=subprocess.DEVNULL)
 
     fetch, ours, theirs, floor, bare = in_turns(
         [

@@ -1,12 +1,13 @@
 """Put real workers under stress on loopback. Prints Markdown, and fails if a check does.
 
-    python benchmarks/stress.py [bombs] [calls] [parallel] [cancel] [kill] [sharing] [data]
+    python benchmarks/stress.py [bombs] [calls] [parallel] [cancel] [kill] [sharing] [data] [fuzz]
 
-With no name, all of them run, in about five minutes. `data` needs the evaluation data in ../shared.
+With no name, all of them run, in about four minutes. `data` needs the evaluation data in ../shared.
 """
 
 import json
 import random
+import re
 import sqlite3
 import sys
 import tarfile
@@ -38,7 +39,7 @@ from harness import (
 import bombs as served
 from pdfs import make_pdf
 from pi import extract, page, search, until
-from webtools import store
+from webtools import reading, store
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 DEADLINE = 20  # the default of the timeout setting
@@ -257,8 +258,42 @@ def data(web):
     print(f"The slowest took {slowest:.1f} s.\n")
 
 
+def fuzz(web):
+    """Real files with pieces dropped, repeated and swapped must convert, or fail as foreseen."""
+    chance, outcomes = random.Random(5), Counter()
+    root = Path(__file__).resolve().parents[1]
+    pages = [*PYTHON_DOCS.glob("*/*.html"), *root.glob("tests/pages/*.html")]
+    notes = [file.read_text("utf-8") for file in sorted(root.glob("docs/*.md"))]
+    cells = [{"cell_type": kind, "source": ["# A\n", "b"]} for kind in ("markdown", "code")]
+    cells[1]["outputs"] = [{"output_type": "display_data", "data": {"text/plain": ["1"]}}]
+    samples = {
+        "html": [file.read_bytes() for file in sorted(pages) if file.stat().st_size < 40_000],
+        "md": [text.encode() for text in notes],
+        "ipynb": [json.dumps({"cells": cells, "metadata": {}, "nbformat": 4}).encode()],
+        "pdf": [make_pdf([text[:2000].encode("ascii", "ignore").decode()] * 2) for text in notes],
+    }
+    for suffix, originals in samples.items():
+        for number in range(1500):
+            pieces = re.findall(rb'<[^<>]*>|"[^"\n]*"|\w+|\W', chance.choice(originals))
+            for _ in range(chance.randint(1, 2 + len(pieces) // 50)):
+                at, others = chance.randrange(len(pieces)), chance.choice(pieces)
+                pieces[at] = chance.choice((b"", others, others * 9, b"9999", chance.randbytes(1)))
+            try:
+                document = webtools.convert(b"".join(pieces), f"https://example.com/a.{suffix}")
+            except webtools.WebError as error:
+                assert not re.search("be converted|stopped|took over", error.message), number
+                outcomes[suffix, error.kind] += 1
+                continue
+            offset = chance.randrange(len(document.whole.text) or 1)
+            assert len(reading.read_on(document, 900, offset=offset).text) <= 900, number
+            assert len(document.focus(document.text[offset:][:30] + " a", 900)) <= 900, number
+            outcomes[suffix, "read"] += 1
+    table(("Damaged files", "Outcome", "Count"), [(*key, n) for key, n in outcomes.items()])
+
+
 if __name__ == "__main__":
-    runs = {run.__name__: run for run in (bombs, calls, parallel, cancel, kill, sharing, data)}
+    every = bombs, calls, parallel, cancel, kill, sharing, data, fuzz
+    runs = {run.__name__: run for run in every}
     if not set(sys.argv[1:]) <= set(runs):
         sys.exit(__doc__)
     for name in sys.argv[1:] or runs:

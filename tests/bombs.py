@@ -61,6 +61,10 @@ def paragraphs(site):
     return site.add("/paragraphs", "<p>x" * 260_000)
 
 
+def headings(site):
+    return site.add("/headings.md", "# x\n\n" * 1_000_000, "text/markdown")
+
+
 def reopened_link(site):
     """A parser reopens the unclosed link in every paragraph."""
     return site.add("/reopened", f'<p><a href="{"y>" * 400_000}">' + "<p>x" * 30_000)

@@ -19,18 +19,20 @@ from webtools import WebError, child, conversion
 from webtools.snapshots import MEMORY_PAGES, Snapshot, Snapshots
 from webtools.store import Cache
 
+_strangers = set()  # processes that earlier tests have left
+
 
 @pytest.fixture
 async def web():
     child.close_idle()
+    _strangers.update(psutil.Process().children())
     async with webtools.Session() as session:
         yield session
 
 
 def converters(pid=None):
     """Running ones, and those that have ended but were not collected."""
-    children = psutil.Process(pid).children()
-    return [process for process in children if has_ended(process) or "-I" in process.cmdline()]
+    return [process for process in psutil.Process(pid).children() if process not in _strangers]
 
 
 def has_ended(process):
@@ -84,6 +86,13 @@ def test_only_html_that_may_be_costly_needs_the_child():
     assert not conversion.needs_child("html", b"<p><a href=x>It's</a> <b>fine</b>." * 5000)
     assert not conversion.needs_child("html", link + b"<p>x" * 10)
     assert conversion.needs_child("html", link + b"<p>x" * 5000)
+
+
+def test_a_text_of_too_many_blocks_is_cut_and_says_so(monkeypatch):
+    monkeypatch.setattr(conversion, "MAX_BLOCKS", 3)
+    assert not webtools.convert(b"<p>a<p>b<p>c").notes
+    document = webtools.convert(b"<p>a<p>b<p>c<p>d")
+    assert document.text.split() == ["a", "b", "c"] and "cut after 3" in document.notes[0]
 
 
 def test_the_library_stops_a_conversion_at_its_timeout():

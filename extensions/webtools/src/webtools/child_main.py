@@ -13,7 +13,7 @@ from webtools.child import MAX_MEMORY
 from webtools.conversion import read_here
 from webtools.errors import WebError
 
-_RETIRE_MEMORY = 300 * 2**20  # a child that has grown to this is not kept for the next job
+_RETIRE_MEMORY = 150 * 2**20  # a child that has grown to this is not kept for the next job
 
 
 def _render(data: bytes, page: int) -> bytes:

@@ -9,6 +9,9 @@ from webtools.document import PART_PAGES, Document
 from webtools.errors import WebError
 from webtools.net.body import check_size
 
+# Views are made in the caller's process, at a cost for each block. A manual of 2,400 pages has
+# about 50,000.
+MAX_BLOCKS = 200_000
 # The most bytes of each kind that are converted in this process: even at their worst, they take
 # about a second. Kinds that are not named here are safe at any size.
 _MAX_BYTES_HERE = {"pdf": 0, "office": 0, "html": 2**20, "markdown": 2**17, "notebook": 2**17}
@@ -58,7 +61,7 @@ def needs_child(kind: str, data: bytes) -> bool:
 
 def read_here(kind: str, data: bytes, url: str, content_type: str, first: int = 1) -> Document:
     try:
-        return formats.read(kind, data, url, content_type, first)
+        document = formats.read(kind, data, url, content_type, first)
     except (WebError, ImportError):  # the latter is a fault of the installation, not of the file
         raise
     except MemoryError as error:
@@ -67,6 +70,11 @@ def read_here(kind: str, data: bytes, url: str, content_type: str, first: int = 
     except Exception as error:  # no file may end the caller, whatever it does to a parser
         message = f"The {kind} file could not be converted ({type(error).__name__})."
         raise WebError("unreadable", f"{message} Look for another copy.") from error
+    if len(document.blocks) > MAX_BLOCKS:
+        del document.blocks[MAX_BLOCKS:]
+        cut = f"The text is cut after {MAX_BLOCKS:,} paragraphs and rows. Download it for more."
+        document.notes.append(cut)
+    return document
 
 
 def part_starts(page_count: int) -> range:

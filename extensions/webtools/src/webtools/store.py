@@ -10,6 +10,8 @@ import platformdirs
 
 MAX_CACHE = 256 * 2**20
 _LOCK_SECONDS = 0.1  # the cache is never worth a longer wait
+# Without a limit, the log stays as large as the largest value that ever went through it.
+_TUNING = "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8000000;"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, expires REAL, size INTEGER, value BLOB);
 CREATE INDEX IF NOT EXISTS by_expiry ON entries (expires, size);
@@ -34,7 +36,7 @@ def connect(path: Path, schema: str, wait: float) -> sqlite3.Connection:
         # Of several processes that switch a new file to WAL, all but one fail without waiting.
         with suppress(sqlite3.OperationalError):
             database.execute("PRAGMA journal_mode = WAL")
-        database.executescript(f"PRAGMA synchronous = NORMAL; {schema}")
+        database.executescript(_TUNING + schema)
     except sqlite3.Error:
         database.close()
         raise
