@@ -54,10 +54,10 @@ TYPE_PENALTY = 0.03
 LEAST_WEIGHT = 0.015  # lighter blocks are sampled, and count as this much
 TREES = {
     "loss_function": "CrossEntropy",
-    "iterations": 170,
-    "depth": 7,
+    "iterations": 160,
+    "depth": 6,
     "learning_rate": 0.12,
-    "l2_leaf_reg": 50,
+    "l2_leaf_reg": 20,
     "border_count": 16,
     "rsm": 0.25,
     "random_strength": 0,

@@ -18,7 +18,9 @@ PROSE = 100  # bytes outside links that make a block prose
 GROWTH = 1.3  # a container counts as the next one out if it is this much larger
 
 _KINDS = {"paragraph": 0, "row": 1, "header": 1, "term": 2, "code": 3, "heading": 10}
+# How a block ends. 0x82, 0x9D and 0xA6 are the last bytes of 。, ” and … in UTF-8.
 _ENDS = {**dict.fromkeys(b".!?\x82", 4), **dict.fromkeys(b'")\x9d', 3), ord(":"): 2, 0xA6: 0}
+_LOWER_CASE = b"abcdefghijklmnopqrstuvwxyz "
 _ZEROS = repeat(0.0)
 
 
@@ -84,8 +86,7 @@ def columns(page: Layout, weights: Weights, types: Sequence[float]) -> list[byte
     usual = sum(map(mul, masses, odds)) / (mass[-1] + 1)
     result = _of_blocks(page)
     result += _squash(own), _squash(said), _squash(odds), _squash([z - usual for z in odds])
-    for column in result[2], result[-1]:  # kind and odds of the neighbours
-        result += b"\0" + column[:-1], column[1:] + b"\0"
+    result += _neighbours(result[-1])
     result += _of_containers(page, result[2], named, paths, said, mass)
     result += _of_groups(page, masses)
     result += _of_surroundings(page, mass)
@@ -106,12 +107,7 @@ def _of_blocks(page: Layout) -> list[bytes]:
         bytes([_ENDS.get(text[-1], 1) if text else 0 for text in texts]),
         bytes([min(counts[text], 255) for text in texts]),
         bytes([firsts[text] < index for index, text in enumerate(texts)]),
-        bytes(
-            [
-                255 * len(t.translate(None, b"abcdefghijklmnopqrstuvwxyz ")) // (len(t) + 1)
-                for t in texts
-            ]
-        ),
+        bytes([255 * len(text.translate(None, _LOWER_CASE)) // (len(text) + 1) for text in texts]),
     ]
 
 
@@ -127,32 +123,23 @@ def _of_containers(
     before, spans, parents, headline = page.before, page.spans, page.parents, page.headline
     links = list(map(mul, page.sizes, page.linked))
     linked = [0, *accumulate(links)]
-    prose = [
-        0,
-        *accumulate(
-            [s if s - k / 255 > PROSE else 0 for s, k in zip(page.sizes, links, strict=True)]
-        ),
-    ]
+    unlinked = [size - link / 255 for size, link in zip(page.sizes, links, strict=True)]
+    prose = [0, *accumulate([int(size) if size > PROSE else 0 for size in unlinked])]
     wordy = [0.0, *accumulate(map(mul, said, page.sizes))]
-    headings = [0, *accumulate([kind > 3 for kind in kinds])]
-    twins = Counter(page.paths)
     sizes = [before[end] - before[start] + 1 for start, end in spans]
     masses = [mass[end] - mass[start] for start, end in spans]
     whole = mass[-1] + 1
     sized = list(zip(spans, sizes, strict=True))
-    outer, lowest, shared = [0], [0.0], [0]
+    outer, shared = [0], [0]  # the next container out; the nearest that holds the headline
     for index, parent in enumerate(parents[1:], 1):
         outer.append(parent if sizes[parent] > sizes[index] * GROWTH else outer[parent])
-        lowest.append(min(lowest[parent], named[index]))
         shared.append(index if spans[index][0] <= headline < spans[index][1] else shared[parent])
     table = [
         _logs(sizes),
         _logs([size / (b - a) for (a, b), size in sized]),
         bytes([(linked[b] - linked[a]) // size for (a, b), size in sized]),
         _squash([(wordy[b] - wordy[a]) / size for (a, b), size in sized]),
-        bytes([255 * (headings[b] - headings[a]) // (b - a) for a, b in spans]),
         _squash(named),
-        _logs(map(twins.__getitem__, page.paths)),
         bytes([255 * (prose[b] - prose[a]) // (prose[-1] + 1) for a, b in spans]),
         bytes([int(255 * held / size) for held, size in zip(masses, sizes, strict=True)]),
         bytes([int(255 * held / whole) for held in masses]),
@@ -164,17 +151,13 @@ def _of_containers(
         result += _transpose([*map(rows.__getitem__, level)])
         level = [*map(outer.__getitem__, level)]
     with_headline = [bytes(map(column.__getitem__, shared)) for column in table[-3:]]
-    rows = _transpose([_squash(paths), _squash(lowest), *with_headline])
+    rows = _transpose([_squash(paths), *with_headline])
     result += _transpose([*map(rows.__getitem__, page.homes)])
 
     fits = [held / (size + whole) for held, size in zip(masses, sizes, strict=True)]
     best = fits.index(max(fits))
     result += _distances(before, *spans[best]), _distances(before, headline, headline + 1)
-    result.append(bytes([255 * p // (prose[-1] + 1) for p in prose[:-1]]))
-    of_page = (
-        *(column[at] for column in table for at in (0, best)),
-        *_logs((prose[-1], whole, kinds.count(_KINDS["code"]), 10_000 * fits[best] ** 4)),
-    )
+    of_page = _logs((prose[-1], whole, kinds.count(_KINDS["code"]), 10_000 * fits[best] ** 4))
     return result + [bytes([value]) * len(said) for value in of_page]
 
 
@@ -199,8 +182,7 @@ def _of_groups(page: Layout, masses: list[float]) -> list[bytes]:
         ]
     )
     result = _transpose([*map(rows.__getitem__, page.groups)])
-    for column in result[-2:]:
-        result += b"\0" + column[:-1], column[1:] + b"\0"
+    result += _neighbours(result[-2]) + _neighbours(result[-1])
     return [*result, bytes([int(255 * most / whole)]) * len(masses)]
 
 
@@ -214,6 +196,10 @@ def _of_surroundings(page: Layout, mass: list[float]) -> list[bytes]:
         means = bytes([int(255 * (b - a) / (d - c + 1)) for a, b, c, d in steps])
         result += means[: len(page.sizes)], means[width + 1 :]
     return result
+
+
+def _neighbours(column: bytes) -> list[bytes]:
+    return [b"\0" + column[:-1], column[1:] + b"\0"]
 
 
 def _distances(before: list[int], start: int, end: int) -> bytes:

@@ -74,7 +74,7 @@ class Layout:
         self.homes = homes = [0] * count  # the smallest container
         self.owners: list[tuple[int, int]] = []  # a label, and a container that has it
         styles = [hash(tuple(words[:3])) for words in self.labels]
-        self.paths = paths = [0]  # for each container; equal for those that are marked up alike
+        paths = [0]  # for each container; equal for those that are marked up alike
         own = [0] * count
         top = 0
         for label, start, end in self.elements:
