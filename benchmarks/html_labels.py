@@ -12,7 +12,7 @@ _WORD = re.compile(r"\w+")
 RUN = 3  # shorter runs of words match by chance
 MAX_REPEATS = 30  # of a run in one label; more would make matching quadratic
 NEAR = 2  # blocks
-SNIPPETS = 0.6  # weight of the set that has only snippets
+SNIPPET = 0.12  # the weight of a block that holds one; a whole page has about 1.5
 
 
 def of_blocks(page: Page, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
@@ -20,7 +20,7 @@ def of_blocks(page: Page, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     texts = [block.plain for block in layout.blocks]
     if page.page_type == "untyped" and not page.main_content:
         labels, weights = map(np.array, from_snippets(texts, page))
-        return labels, weights * SNIPPETS
+        return labels, weights
     labels, weights = map(np.array, from_text(texts, page.main_content))
     if labels @ weights < 0.05:  # the label is empty, or is not the text of this page
         return labels, 0 * weights
@@ -72,7 +72,7 @@ def from_snippets(texts: list[str], page: Page) -> tuple[list[float], list[float
             if share and len(holders) > 1:
                 holders = [max(holders, key=lambda index: len(lines[index]))]
             for index in holders:
-                shares[index], weights[index] = share, 0.1 / len(holders)
+                shares[index], weights[index] = share, SNIPPET / len(holders)
     return shares, weights
 
 
