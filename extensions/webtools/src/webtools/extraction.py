@@ -53,7 +53,10 @@ class Extractor:
                 return await self._extract(entry, wish, rules, deadline, notes)
         except WebError as error:
             bare = WebError(error.kind, error.message)  # without the frames, which hold the body
-            return Page(entry.number, entry.url, notes=notes, error=bare)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as fault:
+            cause = one_line(repr(fault), 200)  # a fault of ours must not cost the other pages
+            bare = WebError("unreadable", f"webtools failed on this page: {cause}. Try another.")
+        return Page(entry.number, entry.url, notes=notes, error=bare)
 
     async def whole(self, target: Target, rules: Policy) -> Document:
         """All of a page. Each part of a long PDF has a deadline of its own."""

@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import json
 import os
 import re
 import sys
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, TextIO
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
 
 from webtools import __version__
 from webtools.errors import WebError
-from webtools.text import clean
+from webtools.text import clean, ranges
 
 if TYPE_CHECKING:
     from webtools.document import Document
+    from webtools.session import Session
+
+T = TypeVar("T")
 
 _EXAMPLES = """examples:
   webtools search "asyncio timeout" --read 2
@@ -95,6 +101,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    if "mcp" not in sys.argv[1:2]:  # a short life is not worth the garbage collector's time
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
@@ -130,29 +139,35 @@ def run(words: list[str]) -> int:
         return _status([error])
 
 
-def _tool(command: str, as_json: bool, options: dict[str, object]) -> int:
+def _in_session(work: Callable[[Session], Awaitable[T]]) -> T:
     import asyncio
 
     from webtools.net.client import Client
     from webtools.numbers import SharedNumbers
-    from webtools.results import Found, Pages
     from webtools.session import Session
 
-    Client.owns_process = True
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-
-    async def call() -> Found | Pages:
+    async def call() -> T:
         async with Session(numbers=SharedNumbers()) as session:
-            if command == "search":
-                query = " ".join(given.pop("query"))
-                return await session.search(query, **given, progress=_progress)
-            urls = [part for word in given.pop("urls") for part in _numbers_apart(word)]
-            return await session.extract(urls=urls, **given, progress=_progress)
+            return await work(session)
 
+    Client.owns_process = True
     try:
-        result = asyncio.run(call())
+        return asyncio.run(call())
     finally:
         _progress("")
+
+
+def _tool(command: str, as_json: bool, options: dict[str, Any]) -> int:
+    from webtools.results import Found, Pages
+
+    given = {name: value for name, value in options.items() if value is not None}
+    result: Found | Pages
+    if command == "search":
+        query = " ".join(given.pop("query"))
+        result = _in_session(lambda web: web.search(query, **given, progress=_progress))
+    else:
+        urls = [part for word in given.pop("urls") for part in _numbers_apart(word)]
+        result = _in_session(lambda web: web.extract(urls=urls, **given, progress=_progress))
     print(json.dumps(result.to_dict(), ensure_ascii=False) if as_json else _coloured(str(result)))
     if isinstance(result, Pages) and result.failed:
         return _status([page.error for page in result if page.error])
@@ -164,37 +179,34 @@ def _numbers_apart(word: str) -> list[str]:
 
 
 def _convert(source: str, url: str, format: str, full: bool) -> int:
-    from webtools import conversion, settings
-    from webtools.net.body import MAX_FILE
-    from webtools.text import ranges
-
     if re.match(r"https?://", source, re.IGNORECASE):
-        import asyncio
-
-        from webtools.session import Session
-
-        async def download() -> Document:
-            async with Session() as session:
-                return await session.document(source)
-
-        document = asyncio.run(download())
+        document = _in_session(lambda web: web.document(source))
     else:
-        try:
-            with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
-                data = file.read(MAX_FILE + 1)
-        except OSError as error:
-            message = f"{source}: {error.strerror}. Give a file, - for standard input, or a URL."
-            raise WebError("usage", message) from error
-        named = "" if source == "-" else Path(source).absolute().as_uri()
-        document = conversion.convert(data, url or named, timeout=settings.load().timeout)
-        if document.url == named:
-            document.url = ""
+        document = _read_file(source, url)
     text = document.as_text(full=full) if format == "text" else document.as_markdown(full=full)
     print(text, end="" if text.endswith("\n") else "\n")
     scans = [f"Scanned, with no text: {ranges(document.scans, 'page')}."] if document.scans else []
     for note in (*document.notes, *scans):
         print(f"Note: {note}", file=sys.stderr)
     return 0
+
+
+def _read_file(source: str, base: str) -> Document:
+    from webtools import conversion, settings
+    from webtools.net.body import MAX_FILE
+
+    try:
+        with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
+            data = file.read(MAX_FILE + 1)
+    except OSError as error:
+        message = f"{source}: {error.strerror}. Give a file, - for standard input, or a URL."
+        raise WebError("usage", message) from error
+    named = "" if source == "-" else Path(source).absolute().as_uri()  # it hints at the type
+    label = "text/markdown" if Path(source).suffix.lower() in (".md", ".markdown") else ""
+    document = conversion.convert(data, base or named, label, timeout=settings.load().timeout)
+    if document.url == named:
+        document.url = ""
+    return document
 
 
 def _mcp() -> int:
