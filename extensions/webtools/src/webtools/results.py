@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from webtools.errors import WebError
 from webtools.text import UNSEEN
 
-_GAP = rf"{UNSEEN}\s{{0,9}}{UNSEEN}"
-_MARK = re.compile(f"<(?={_GAP}/?{_GAP}{UNSEEN.join('page_text')})", re.IGNORECASE)
-_LABEL = re.compile(
-    rf"\[({_GAP}{UNSEEN.join('Result')}{_GAP}(?<!t)\d{{1,12}}{_GAP})\]", re.IGNORECASE
-)
+_GAP = rf"{UNSEEN}\s{{0,9}}+{UNSEEN}"
+_MARK = f"(?i)<(?={_GAP}/?{_GAP}{UNSEEN.join('page_text')})"
+_LABEL = rf"(?i)\[({_GAP}{UNSEEN.join('Result')}{_GAP}(?<!t)\d{{1,12}}{_GAP})\]"
 
 
 def disarm(text: str) -> str:
     """Keep outside text from closing its frame or posing as a result. The length stays the same."""
-    return _LABEL.sub(r"(\1)", _MARK.sub("‹", text))
+    if "<" in text:
+        text = re.sub(_MARK, "‹", text)
+    return re.sub(_LABEL, r"(\1)", text) if "[" in text else text
 
 
 class Image(NamedTuple):

@@ -10,8 +10,8 @@ _REMOVED = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
     "\ufffe\uffff\U000e0000-\U000e007f]"
 )
-# A pattern for those that stay although they take no room: joiners, direction marks, selectors.
-UNSEEN = "[\u034f\u061c\u180e\u200c-\u200f\ufe00-\ufe0f\U000e0100-\U000e01ef]*+"
+# A pattern that covers those which stay although they take no room, such as joiners and selectors.
+UNSEEN = r"[^\x00-\x7f\w]*+"
 
 
 def clean(text: str) -> str:
