@@ -180,7 +180,8 @@ def chart(results: dict) -> str:
         style = 'fill="#0b62c4" font-weight="bold"' if name == "webtools" else 'fill="#666"'
         score = f1[name]["all"]
         parts.append(f'<circle cx="{x(ms)}" cy="{y(score)}" r="6" {style}/>')
-        parts.append(text(x(ms), y(score) - 12, f"{name}: {score:.3f}, {ms:.0f} ms", style))
+        top = y(score) + (-12 if score >= sorted(each["all"] for each in f1.values())[-2] else 22)
+        parts.append(text(x(ms), top, f"{name}: {score:.3f}, {ms:.0f} ms", style))
     return "\n".join([*parts, "</svg>\n"])
 
 
