@@ -51,7 +51,7 @@ def syntax(marks: str) -> str:
 class Block:
     kind: BlockKind
     text: str
-    level: int = 0  # of any other kind than those above: that of the term whose definition it is in
+    level: int = 0  # see BlockKind; for other kinds, that of the term whose definition it is in
     lead: str = ""  # list and quote marks before the first line, such as "> " or "  1. "
     tight: bool = False  # no blank line before it: a list's or a table's later lines
     links: Sequence[str] = ()  # one target for each link in the text, as the page wrote it

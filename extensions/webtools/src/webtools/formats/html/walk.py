@@ -165,6 +165,7 @@ class Walk:
         parts.clear()
 
     def _add(self, block: Block) -> None:
+        block.level = block.level or self._definitions
         if self._trailing:
             # Old pages leave a paragraph open, so a heading's anchor falls at that paragraph's end.
             if block.kind == "heading" and self.blocks:
