@@ -1,8 +1,8 @@
 """Time every front end on loopback, beside pi-web-access and trafilatura. Prints Markdown.
 
-    npm install --prefix /tmp/rival --ignore-scripts --legacy-peer-deps pi-web-access@0.48.0
-    uv venv /tmp/other && uv pip install --python /tmp/other --compile-bytecode trafilatura
-    python benchmarks/speed.py --pi-web-access /tmp/rival --trafilatura /tmp/other
+    npm install --prefix .tools/rival --ignore-scripts --legacy-peer-deps pi-web-access@0.48.0
+    uv venv .tools/other && uv pip install --python .tools/other --compile-bytecode trafilatura
+    python benchmarks/speed.py --pi-web-access .tools/rival --trafilatura .tools/other
 
 The pages come from Debian's python3.11-doc and r-doc-pdf. Each figure is a median of elapsed time,
 unless it says CPU, so run this on a quiet machine. It takes about two minutes.

@@ -110,7 +110,7 @@ def test_meaning_is_kept(source, expected):
 
 def test_definitions_know_their_depth():
     blocks = html.read_fragment("<dl><dt>class A<dd><dl><dt>run()<dd>Runs.</dl></dl>")
-    assert [(b.kind, b.level) for b in blocks] == [("term", 1), ("term", 2), ("paragraph", 0)]
+    assert [(b.kind, b.level) for b in blocks] == [("term", 1), ("term", 2), ("paragraph", 2)]
 
 
 @pytest.mark.parametrize(

@@ -368,6 +368,8 @@ class Walk:
             self._trailing = []
             del boxes[first_box:]
             blocks[first_block:] = self._grid.blocks(cells)
+            for block in blocks[first_block:] if self._definitions else ():
+                block.level = self._definitions
 
 
 def _integer(value: str | None, default: int) -> int:
