@@ -325,8 +325,8 @@ def test_no_layout_loses_or_repeats_a_word(seed):
     for _ in range(12):
         box = rng.choice(["", "/CropBox [0 0 1 1]", "/CropBox [9 9 9 9]", "/Rotate 90"])
         data = build([random_page(rng, n) for n in range(3)], page_entries=box)
-        with engine.opened(data) as pdf:
-            drawn = " ".join(line.text for n in (1, 2, 3) for line in pdf.page(n).lines)
+        pdf = engine.Pdf(data)
+        drawn = " ".join(line.text for n in (1, 2, 3) for line in pdf.page(n, {}).lines)
         assert Counter(marker.findall(read(data, "").text)) == Counter(marker.findall(drawn))
 
 

@@ -5,23 +5,24 @@ import re
 import struct
 import zlib
 from collections import defaultdict
-from functools import lru_cache
 
 from webtools.document import PART_PAGES, WHOLE_PDF_PAGES, Block, Document
-from webtools.formats.pdf.engine import MAX_TITLE, Pdf, opened
+from webtools.formats.pdf.engine import MAX_TITLE, Pdf
 from webtools.formats.pdf.flow import Spacing, find_units, join_broken
 from webtools.formats.pdf.headings import Bookmark, mark_headings
 from webtools.formats.pdf.lines import Page, Unit
 from webtools.formats.pdf.margins import strip_margins
 from webtools.formats.pdf.tables import find_tables
+from webtools.formats.pdf.words import Fonts
 from webtools.formats.pdf.writing import Writer
-from webtools.text import one_line
+from webtools.text import one_line, ranges
 
 LONGEST_SIDE = 1568  # pixels; vision models scale a larger picture down to about this size
 
 _NO_TITLE = re.compile(
     r"(?i)^(untitled|\(anonymous|microsoft \w+ - |\W*$)|\.(dvi|docx?|tex|pdf|indd|html?)$|\d\.\.\d"
 )
+_long: list[Pdf] = []  # the latest long file: opening it again would add a quarter to each part
 
 
 def read(data: bytes, url: str, first: int = 1) -> Document:
@@ -36,31 +37,30 @@ def read(data: bytes, url: str, first: int = 1) -> Document:
 
 
 def _read(data: bytes, url: str, first: int) -> Document:
-    with opened(data) as pdf:
-        numbers = range(1, pdf.count + 1)
-        if long := pdf.count > WHOLE_PDF_PAGES:
-            numbers = numbers[first - 1 : first - 1 + PART_PAGES]
-        pages = [pdf.page(number) for number in numbers]
-        marks = _bookmarks(data) if long else pdf.bookmarks()
-        cover, blocks = _lay_out(pages, marks)
-        title = pdf.title
-        if _NO_TITLE.search(title):
-            title = cover if 1 in numbers else _lay_out([pdf.page(1)], [])[0]
+    pdf = _long[0] if _long and _long[0].data == data else Pdf(data)
+    numbers = range(1, pdf.count + 1)
+    if long := pdf.count > WHOLE_PDF_PAGES:
+        numbers = numbers[first - 1 : first - 1 + PART_PAGES]
+    _long[:] = [pdf] if long else []
+    fonts: Fonts = {}
+    pages = [pdf.page(number, fonts) for number in numbers]
+    cover, blocks = _lay_out(pages, pdf.bookmarks)
+    if _NO_TITLE.search(title := pdf.title):
+        title = cover if 1 in numbers else _lay_out([pdf.page(1, fonts)], [])[0]
     return Document(
         one_line(title, MAX_TITLE),
         blocks,
         url,
-        notes=_notes(data, pdf, pages),
+        notes=_notes(pdf, pages),
         page_count=pdf.count,
         scans=[page.number for page in pages if page.scan],
-        bookmarks=list(marks) if long else [],
+        bookmarks=list(pdf.bookmarks) if long else [],
     )
 
 
 def render(data: bytes, page: int) -> bytes:
     """Return a page, counted from 1, as a PNG."""
-    with opened(data) as pdf:
-        width, height, pixels = pdf.pixels(page, LONGEST_SIDE)
+    width, height, pixels = Pdf(data).pixels(page, LONGEST_SIDE)
     rows = b"".join(b"\0" + pixels[at : at + 3 * width] for at in range(0, len(pixels), 3 * width))
     header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
     chunks = b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"
@@ -68,13 +68,6 @@ def render(data: bytes, page: int) -> bytes:
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
         for chunk in chunks
     )
-
-
-@lru_cache(maxsize=1)
-def _bookmarks(data: bytes) -> list[Bookmark]:
-    """Those of a long file cost more than a part's text, so its parts share them."""
-    with opened(data) as pdf:
-        return pdf.bookmarks()
 
 
 def _lay_out(pages: list[Page], marks: list[Bookmark]) -> tuple[str, list[Block]]:
@@ -95,27 +88,16 @@ def _lay_out(pages: list[Page], marks: list[Bookmark]) -> tuple[str, list[Block]
     return writer.join(title), blocks
 
 
-def _notes(data: bytes, pdf: Pdf, pages: list[Page]) -> list[str]:
+def _notes(pdf: Pdf, pages: list[Page]) -> list[str]:
     faults = defaultdict(list)
     for page in pages:
         if page.fault:
             faults[page.fault].append(page.number)
-    notes = [
-        f"The text of {_name(numbers)} was not read: {why}." for why, numbers in faults.items()
-    ]
-    if b"%%EOF" not in data[-65536:].rstrip(b"\0")[-2048:]:
+    notes = [f"The text of {ranges(ns, 'page')} was not read: {why}." for why, ns in faults.items()]
+    if b"%%EOF" not in pdf.data[-65536:].rstrip(b"\0")[-2048:]:
         notes.append("This PDF is cut short, so some of its text may be missing.")
     if pdf.attachments:
         notes.append(f"Files attached to this PDF ({pdf.attachments}) were not read.")
     if pdf.scripted:
         notes.append("This PDF is an XFA form, whose fields were not read.")
     return notes
-
-
-def _name(numbers: list[int]) -> str:
-    """Name pages in few words, such as "pages 2-4, 9"."""
-    known = set(numbers)
-    starts = [n for n in numbers if n - 1 not in known]
-    ends = [n for n in numbers if n + 1 not in known]
-    runs = (f"{a}-{b}" if a < b else str(a) for a, b in zip(starts, ends, strict=True))
-    return f"page{'s' * (len(numbers) > 1)} {', '.join(runs)}"

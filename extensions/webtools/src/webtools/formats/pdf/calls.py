@@ -1,7 +1,7 @@
 """Quick calls into PDFium, for the questions that are asked of every word.
 
 ctypes' checks of the arguments cost three times such a call, so these functions have none: pass
-them only PDFium's own pointers and small integers.
+them only PDFium's own pointers and small integers. They also keep the interpreter's lock.
 """
 
 import ctypes
@@ -16,9 +16,9 @@ import pypdfium2_raw as raw
 _BATCH = 512
 
 
-def _unchecked(function: Any, result: Any = ctypes.c_int) -> Any:
-    bare: Any = ctypes.CFUNCTYPE(result)(ctypes.cast(function, ctypes.c_void_p).value or 0)
-    bare.argtypes = None
+def _unchecked(function: Any, result: Any = ctypes.c_int, takes: Any = None) -> Any:
+    bare: Any = ctypes.PYFUNCTYPE(result)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+    bare.argtypes = takes
     return bare
 
 
@@ -26,7 +26,7 @@ class _Batched:
     """A function that writes `width` numbers through `pointers` pointers, run for many items."""
 
     def __init__(self, function: Any, code: str, width: int, pointers: int) -> None:
-        self._function, self._width = _unchecked(function), width
+        self._function, self._width = _unchecked(function, None), width
         self._values = array(code, [0] * width * _BATCH)
         memory, size = ctypes.c_char.from_buffer(self._values), self._values.itemsize
         self._slots = [
@@ -34,24 +34,26 @@ class _Batched:
             for k in range(pointers)
         ]
 
-    def __call__(self, items: Sequence[Any], *before: Any) -> Sequence[float]:
-        """All the numbers, in order. `before` are the arguments that precede the item."""
+    def __call__(self, items: Sequence[Any], *before: Any) -> list[Any]:
+        """An array for each of the numbers. `before` are the arguments that precede the item."""
         found = self._values[:0]
         for start in range(0, len(items), _BATCH):
             batch = items[start : start + _BATCH]
             deque(map(self._function, *map(repeat, before), batch, *self._slots), 0)
             found += self._values[: len(batch) * self._width]
-        return found
+        return [found[k :: self._width] for k in range(self._width)]
 
 
+characters = _unchecked(raw.FPDFText_GetText)
 code_point = _unchecked(raw.FPDFText_GetUnicode)
 generated = _unchecked(raw.FPDFText_IsGenerated)
 unmapped = _unchecked(raw.FPDFText_HasUnicodeMapError)
 font_size = _unchecked(raw.FPDFText_GetFontSize, ctypes.c_double)
 text_object = _unchecked(raw.FPDFText_GetTextObject, ctypes.c_void_p)
-font = _unchecked(raw.FPDFTextObj_GetFont, ctypes.c_void_p)
+font = _unchecked(raw.FPDFTextObj_GetFont, ctypes.c_void_p, [ctypes.c_void_p])
+font_name = _unchecked(raw.FPDFFont_GetBaseFontName)
 page_object = _unchecked(raw.FPDFPage_GetObject, ctypes.c_void_p)
-object_type = _unchecked(raw.FPDFPageObj_GetType)
+object_type = _unchecked(raw.FPDFPageObj_GetType, takes=[ctypes.c_void_p])
 
 origins = _Batched(raw.FPDFText_GetCharOrigin, "d", 2, 2)  # x, y
 char_boxes = _Batched(raw.FPDFText_GetLooseCharBox, "f", 4, 1)  # left, top, right, bottom

@@ -5,9 +5,9 @@ Nearly every program draws a table cell by cell, so the drawing order gives even
 
 from bisect import bisect
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import compress
 
-from webtools.formats.pdf.lines import BULLETS, CAPTION, Box, Line, Word
+from webtools.formats.pdf.lines import BULLETS, CAPTION, Box, Line
 
 MAX_COLUMNS = 60
 MAX_SINGLES = 3  # rows of one cell that may follow one another
@@ -57,36 +57,40 @@ def add_cuts(lines: list[Line], rules: Rules) -> None:
     for box in rules.upright[:MAX_RULES]:
         x, start = (box.left + box.right) / 2, bisect(heights, box.top + 2)
         for line in by_height[start : min(bisect(heights, box.bottom), start + 200)]:
-            if 0 < (at := bisect(line.words, x, key=lambda word: word.left)) < len(line.words):
-                if line.words[at - 1].right > x:  # it overflows its cell
-                    line.words[at - 1] = line.words[at - 1]._replace(right=x)
+            if 0 < (at := bisect(line.lefts, x)) < len(line.lefts):
+                line.rights[at - 1] = min(line.rights[at - 1], x)  # it may overflow its cell
                 found.append((line, at))
     near = {n for at, line in enumerate(lines) if line.cuts for n in (at - 1, at, at + 1)}
     for index in near - {-1, len(lines)}:
         line, around = lines[index], lines[max(index - 5, 0) : index + 6]
-        for at, (before, word) in enumerate(pairwise(line.words[:MAX_COLUMNS]), 1):
-            space = (0.65 if before.font.mono and word.font.mono else 0.4) * word.size
-            suspect = word.seam or word.left - before.right > space
-            if suspect and at not in line.cuts and _starts_column(before, word, around):
-                found.append((line, at))
+        gaps: list[tuple[float, float]] = []
+        for at in range(1, min(len(line.texts), MAX_COLUMNS)):
+            mono = line.fonts[at].mono and line.fonts[at - 1].mono
+            wide = line.lefts[at] - line.rights[at - 1] > (0.65 if mono else 0.4) * line.sizes[at]
+            if (wide or line.seams[at]) and at not in line.cuts:
+                gaps = gaps or [(x.rights[n - 1], x.lefts[n]) for x in around for n in x.cuts[:20]]
+                if _starts_column(line, at, around, gaps):
+                    found.append((line, at))
     for line, at in found:
         line.cuts.append(at)
     for line in lines:
         if line.cuts:
-            bullet = line.cuts == [1] and line.words[0].text in BULLETS
+            bullet = line.cuts == [1] and line.texts[0] in BULLETS
             line.cuts = [] if bullet else sorted(set(line.cuts))
 
 
-def _starts_column(before: Word, word: Word, around: list[Line]) -> bool:
-    """Whether the narrow gap between two words lines up with gaps in the lines around them."""
-    gaps = [line.words[at - 1 : at + 1] for line in around for at in line.cuts[:20]]
-    if sum(abs(after.left - word.left) < 0.5 for _, after in gaps) > (not word.seam):
+def _starts_column(
+    line: Line, at: int, around: list[Line], gaps: list[tuple[float, float]]
+) -> bool:
+    """Whether the narrow gap before a word lines up with gaps in the lines around it."""
+    start, end, seam = line.rights[at - 1], line.lefts[at], line.seams[at]
+    if sum([abs(right - end) < 0.5 for _, right in gaps]) > (not seam):
         return True
-    if not word.seam or before.font is not word.font or word.left - before.right < 0.15 * word.size:
+    if not seam or line.fonts[at - 1] is not line.fonts[at] or end - start < 0.15 * line.sizes[at]:
         return False
-    if sum(a.right < before.right + 1 and word.left < b.left + 1 for a, b in gaps) > 1:
+    if sum(left < start + 1 and end < right + 1 for left, right in gaps) > 1:
         return True
-    return sum(w.seam and w.left == word.left for line in around for w in line.words[1:20]) > 4
+    return sum([*compress(x.lefts[1:20], x.seams[1:20])].count(end) for x in around) > 4
 
 
 def find_runs(pieces: list[Line], rules: Rules) -> Iterator[list[Row]]:

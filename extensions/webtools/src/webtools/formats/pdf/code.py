@@ -14,15 +14,15 @@ def is_code(line: Line) -> bool:
     """Whether a line is monospaced, apart from a comment or a few symbols."""
     if line.text.startswith(_HOOKS):
         return True
-    if not any(font.mono for font in line.fonts) or line.text[0] in BULLETS:
+    if line.text[0] in BULLETS or (line.text[0].isalpha() and not line.fonts[0].mono):
         return False
     mono = other = 0
-    for index, word in enumerate(line.words):
-        if word.font.mono:
-            mono += len(word.text)
-        elif word.text[0].isalpha():
-            other += len(word.text) if index else 1000
-        if mono and _COMMENT.fullmatch(word.text):
+    for text, font in zip(line.texts, line.fonts, strict=True):
+        if font.mono:
+            mono += len(text)
+        elif text[0].isalpha():
+            other += len(text)
+        if mono and _COMMENT.fullmatch(text):
             break
     return mono > 8 * other
 
@@ -42,15 +42,17 @@ def write_code(unit: Unit) -> str:
     for line, drop in zip(unit.lines, [0.0, *drops], strict=True):
         parts.append("\n\n" if drop > 1.6 * step else "\n")
         end, least = unit.margin, 0
-        for word in line.words:
-            parts += " " * max(least, round(min((word.left - end) / pitch, MAX_SPACES))), word.text
-            end, least = word.right, 1
+        for text, left, right in zip(line.texts, line.lefts, line.rights, strict=True):
+            parts += " " * max(least, round(min((left - end) / pitch, MAX_SPACES))), text
+            end, least = right, 1
     text = "".join(parts[1:])
     return re.sub(f"(␣?)\n+ *(?:{'|'.join(_HOOKS)})", lambda match: " " * len(match[1]), text)
 
 
 def _pitch(unit: Unit) -> float:
     """The width of a character."""
-    words = (word for line in unit.lines[:9] for word in line.words if word.font.mono)
-    widths = sorted((word.right - word.left) / len(word.text) for word in words)
+    words = (
+        w for x in unit.lines[:9] for w in zip(x.texts, x.lefts, x.rights, x.fonts, strict=True)
+    )
+    widths = sorted((right - left) / len(text) for text, left, right, font in words if font.mono)
     return max(widths[len(widths) // 2] if widths else 0, 0.3 * unit.lines[0].size)

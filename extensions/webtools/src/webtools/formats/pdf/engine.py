@@ -2,8 +2,8 @@
 
 import ctypes
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+import weakref
+from functools import cached_property
 from itertools import compress, repeat
 from typing import Any
 
@@ -30,20 +30,27 @@ raw.FPDF_InitLibrary()
 
 
 class Pdf:
-    """An open file. Its pages count from 1."""
+    """A file, open for as long as this object lives. Its pages count from 1."""
 
-    def __init__(self, handle: Any) -> None:
-        self._handle = handle
-        self._fonts: Fonts = {}
+    def __init__(self, data: bytes) -> None:
+        self.data = data  # PDFium reads from it, and makes no copy
+        self._handle = handle = raw.FPDF_LoadMemDocument64(data, len(data), None)
+        weakref.finalize(self, raw.FPDF_CloseDocument, handle)
         self.count: int = raw.FPDF_GetPageCount(handle)
+        if self.count < 1:
+            fault = _FAULTS.get(0 if handle else raw.FPDF_GetLastError(), "is damaged or cut short")
+            raise WebError("unreadable", f"This PDF {fault}. Look for another copy.")
         self.title = _string(raw.FPDF_GetMetaText, handle, b"Title")
         self._wary = "Ghostscript" in _string(raw.FPDF_GetMetaText, handle, b"Producer")
         self._form: int = raw.FPDF_GetFormType(handle)
         self.scripted = self._form == raw.FORMTYPE_XFA_FULL
         self.attachments: int = raw.FPDFDoc_GetAttachmentCount(handle)
 
+    @cached_property
     def bookmarks(self) -> list[tuple[int, str, int]]:
         """The level, title and page of each bookmark that leads to a page."""
+        # PDFium searches its tree of pages for each bookmark, unless it has been to the last page.
+        raw.FPDF_GetPageSizeByIndexF(self._handle, self.count - 1, raw.FS_SIZEF())
         found = []
         seen: set[int] = set()
         stack = [(1, raw.FPDFBookmark_GetFirstChild(self._handle, None))]
@@ -60,7 +67,7 @@ class Pdf:
                 found.append((level, title, index + 1))
         return found
 
-    def page(self, number: int) -> Page:
+    def page(self, number: int, fonts: Fonts) -> Page:
         sheet = self._load(number)
         if not sheet:
             return Page(number, Box(0, 0, 0, 0), fault="the file is damaged there")
@@ -68,11 +75,11 @@ class Pdf:
         raw.FPDF_GetPageBoundingBox(sheet, edge)
         page = Page(number, Box(edge.left, -edge.top, edge.right, -edge.bottom))
         try:
-            self._read_lines(sheet, page)
+            self._read_lines(sheet, page, fonts)
             # PDFium reorders text that lies on its side, so turn such a page and read it again.
             if page.lines and page.turn != raw.FPDFPage_GetRotation(sheet):
                 raw.FPDFPage_SetRotation(sheet, page.turn)
-                self._read_lines(sheet, page)
+                self._read_lines(sheet, page, fonts)
             tabular = sum(len(line.cuts) for line in page.lines) > 1
             if tabular or (len(page.lines) < 5 and not page.fault):
                 _read_drawings(sheet, page)
@@ -80,18 +87,19 @@ class Pdf:
         finally:
             raw.FPDF_ClosePage(sheet)
 
-    def _read_lines(self, sheet: Any, page: Page) -> None:
-        text = raw.FPDFText_LoadPage(sheet)
+    def _read_lines(self, sheet: Any, page: Page, fonts: Fonts) -> None:
+        handle = raw.FPDFText_LoadPage(sheet)
+        text = ctypes.byref(handle.contents)  # the form that ctypes passes soonest
         try:
-            if (count := raw.FPDFText_CountChars(text)) > MAX_PAGE_CHARS:
+            if (count := raw.FPDFText_CountChars(handle)) > MAX_PAGE_CHARS:
                 page.fault = f"a page may hold {MAX_PAGE_CHARS:,} characters at most"
             elif (characters := read_characters(text, count)) is None:
                 page.fault, page.scan = "the fonts do not say which letters they draw", True
-            elif words := read_words(text, characters, self._fonts, self._wary):
-                page.lines = make_lines(words)
+            elif characters.strip():
+                page.lines = make_lines(read_words(text, characters, fonts, self._wary))
                 page.turn = commonest(line.turn for line in page.lines)
         finally:
-            raw.FPDFText_ClosePage(text)
+            raw.FPDFText_ClosePage(handle)
 
     def pixels(self, number: int, longest: int) -> tuple[int, int, bytes]:
         """A picture of a page: its width, its height, and red, green and blue for each pixel."""
@@ -117,18 +125,6 @@ class Pdf:
         return sheet
 
 
-@contextmanager
-def opened(data: bytes) -> Iterator[Pdf]:
-    handle = raw.FPDF_LoadMemDocument64(data, len(data), None)
-    try:
-        if not handle or raw.FPDF_GetPageCount(handle) < 1:
-            fault = _FAULTS.get(0 if handle else raw.FPDF_GetLastError(), "is damaged or cut short")
-            raise WebError("unreadable", f"This PDF {fault}. Look for another copy.")
-        yield Pdf(handle)
-    finally:
-        raw.FPDF_CloseDocument(handle)
-
-
 def _string(function: Any, *arguments: Any) -> str:
     buffer = ctypes.create_string_buffer(function(*arguments, None, 0))
     function(*arguments, buffer, len(buffer))
@@ -138,7 +134,7 @@ def _string(function: Any, *arguments: Any) -> str:
 def _read_drawings(sheet: Any, page: Page) -> None:
     """Find the page's shapes, and whether it is a picture with at most a stamp in its margin."""
     count = min(raw.FPDFPage_CountObjects(sheet), MAX_OBJECTS)
-    objects = list(map(ctypes.c_void_p, map(calls.page_object, repeat(sheet), range(count))))
+    objects = list(map(calls.page_object, repeat(ctypes.byref(sheet.contents)), range(count)))
     kinds = list(map(calls.object_type, objects))
     pictures = list(compress(objects, map(_PICTURES.__contains__, kinds)))
     page.shapes = _boxes(list(compress(objects, map(raw.FPDF_PAGEOBJ_PATH.__eq__, kinds))))
@@ -152,5 +148,5 @@ def _read_drawings(sheet: Any, page: Page) -> None:
 
 
 def _boxes(objects: list[Any]) -> list[Box]:
-    sides = zip(*[iter(calls.bounds(objects))] * 4, strict=True)
+    sides = zip(*calls.bounds(list(map(ctypes.c_void_p, objects))), strict=True)
     return [Box(x, -top, end, -y) for x, y, end, top in sides if math.isfinite(x + y + end + top)]

@@ -35,7 +35,7 @@ class Spacing:
             sizes[line.size] += len(text) // (8 if line.font.mono or line.cuts else 1)
         for above, line in pairwise(line for page in pages for line in page.lines):
             # Only a sentence that runs on shows the distance within a paragraph.
-            runs_on = line.text[0].islower() and len(above.words) > 5 and not above.cuts
+            runs_on = line.text[0].islower() and len(above.texts) > 5 and not above.cuts
             if runs_on and above.size == line.size and 0.9 < (line.y - above.y) / line.size < 2.5:
                 drops[line.size].append(round(line.y - above.y, 1))
         least = 0.6 * max(sizes.values(), default=0)  # notes in smaller type may outnumber it
@@ -95,8 +95,8 @@ def _margin(group: list[Line]) -> float:
 
 def _is_full(line: Line, following: Line, margin: float) -> bool:
     """Whether `line` ended because the next word had no room."""
-    word = following.words[0]
-    need = 2 * word.size if word.text[0] >= "\u2e80" else word.right - word.left
+    cjk = following.text[0] >= "\u2e80"
+    need = 2 * following.sizes[0] if cjk else following.rights[0] - following.lefts[0]
     room = line.right + need + 1.5 * line.size < margin or line.right - line.left < 9 * line.size
     return line.text[-1] == HYPHEN or not room
 
@@ -116,18 +116,18 @@ def _same_paragraph(unit: Unit, line: Line, code: bool, margin: float) -> bool:
     if code:
         flush = above.right > margin - 4 * em and line.left < above.left + 2 * em
         return full and flush and above.text[-1] != ":"
-    if len(line.words) > 1 and MARKER.fullmatch(line.words[0].text):
-        listed = MARKER.fullmatch(first.words[0].text) and abs(first.left - line.left) < em
+    if len(line.texts) > 1 and MARKER.fullmatch(line.texts[0]):
+        listed = MARKER.fullmatch(first.texts[0]) and abs(first.left - line.left) < em
         return full and not (ended or listed or line.text[0] in BULLETS or 1 in line.cuts)
     if above.font is not line.font and not above.font.mono and above.text[-1] != HYPHEN:
         bolder = above.font.bold != line.font.bold
-        if above.fonts.isdisjoint(line.fonts) and (bolder or not full):
+        if set(above.fonts).isdisjoint(line.fonts) and (bolder or not full):
             return False
         if bolder and not full and all(font.bold for font in above.fonts):
             return False
     if not ended:
         return True
-    hangs = above is first and (above.cuts or MARKER.fullmatch(above.words[0].text))
+    hangs = above is first and (above.cuts or MARKER.fullmatch(above.texts[0]))
     indented = line.left > above.left + 0.6 * em and not hangs
     return full and not indented and (above is first or line.left > above.left - 0.6 * em)
 
@@ -177,7 +177,7 @@ def _continues(unit: Unit, line: Line, direct: bool) -> bool:
     under = direct and line.y > last.y and line.left < last.right
     if abs(last.size - em) > 0.04 * em or last.turn != line.turn or has_leader(last.text):
         return False
-    if _SENTENCE_END.search(last.text[-8:]) or MARKER.fullmatch(line.words[0].text):
+    if _SENTENCE_END.search(last.text[-8:]) or MARKER.fullmatch(line.texts[0]):
         return False
     if under or not _is_full(last, line, unit.margin - 2 * em):
         return last.text[-1] == HYPHEN
@@ -190,12 +190,12 @@ def _continues(unit: Unit, line: Line, direct: bool) -> bool:
 def _take_last_sentence(unit: Unit) -> list[Line]:
     lines, after = unit.lines, ""
     for index in reversed(range(len(lines))[-MAX_MOVED:]):
-        words = lines[index].words
-        for at in range(len(words), 0, -1):
-            text = words[at - 1].text
+        line = lines[index]
+        for at in range(len(line.texts), 0, -1):
+            text = line.texts[at - 1]
             if text[-1] == "。" or (text[-1] in ".!?" and len(text) > 3 and after[:1].isupper()):
-                unit.lines = [*lines[:index], Line(words[:at])]
-                return ([Line(words[at:])] if words[at:] else []) + lines[index + 1 :]
+                unit.lines = [*lines[:index], Line(line, 0, at)]
+                return ([Line(line, at, None)] if line.texts[at:] else []) + lines[index + 1 :]
             after = text
     unit.lines = lines[:-1] if len(lines) > MAX_MOVED else []
     return lines[len(unit.lines) :]

@@ -65,23 +65,24 @@ def _key(title: str) -> str:
 def _style(unit: Unit) -> Style:
     line = unit.lines[0]
     number = _NUMBERED.match(line.text)
-    return line.size, line.words[0].font, number[1].count(".") if number else 0
+    return line.size, line.fonts[0], number[1].count(".") if number else 0
 
 
 def _split_run_in(unit: Unit, titles: dict[str, int], usual: Font) -> Iterator[Unit]:
     """Part a numbered or bookmarked heading from the paragraph that starts on its line."""
-    font = unit.lines[0].words[0].font
-    if unit.kind == "paragraph" and font is not usual and not font.mono:
+    font, number = unit.lines[0].fonts[0], _NUMBERED.match(unit.lines[0].text)
+    if unit.kind == "paragraph" and font is not usual and not font.mono and (number or titles):
         lines = unit.lines[:3]
-        words = [(n, at, w) for n, line in enumerate(lines) for at, w in enumerate(line.words)]
-        end = next((index for index, (*_, word) in enumerate(words) if word.font is usual), 0)
-        title = " ".join(word.text for *_, word in words[:end])
-        numbered = (number := _NUMBERED.match(title)) and number[1] and title[-1] in ".:"
+        words = [(n, at) for n, line in enumerate(lines) for at in range(len(line.texts))]
+        fonts = [font for line in lines for font in line.fonts]
+        end = fonts.index(usual) if usual in fonts else 0
+        title = " ".join(lines[n].texts[at] for n, at in words[:end])
+        numbered = number and number[1] and end > 1 and title[-1] in ".:"
         if numbered or (end and _key(title) in titles):
-            n, at, _ = words[end]
-            head = lines[:n] + ([Line(lines[n].words[:at])] if at else [])
+            n, at = words[end]
+            head = lines[:n] + ([Line(lines[n], 0, at)] if at else [])
             yield Unit("heading" if numbered else "paragraph", head, unit.margin)
-            unit.lines[: n + 1] = [Line(lines[n].words[at:])]
+            unit.lines[: n + 1] = [Line(lines[n], at, None)]
     yield unit
 
 
@@ -121,7 +122,7 @@ def _leads(unit: Unit, after: Unit | None, body: float, cover: bool) -> bool:
     if not after or commas > 1:
         return False
     below = after.lines[0]
-    wordy = len(after.lines) > 1 or len(below.words) > 4 or below.size == body
+    wordy = len(after.lines) > 1 or len(below.texts) > 4 or below.size == body
     return after.kind != "paragraph" or (below.size < 1.1 * body and wordy)
 
 
@@ -132,10 +133,11 @@ def _stands_out(unit: Unit, after: Unit, body: float, usual: Font, known: bool) 
         return True
     if len(unit.lines) > 2 or first.size < 0.88 * body or text[-1] == ":" or text[0].islower():
         return False
-    words, numbered = [w for line in unit.lines for w in line.words], bool(_NUMBERED.match(text))
-    if any(word.font is usual and word.text.isalpha() for word in words):
+    words = [word for line in unit.lines for word in zip(line.texts, line.fonts, strict=True)]
+    numbered = bool(_NUMBERED.match(text))
+    if any(font is usual and word.isalpha() for word, font in words):
         return numbered and text.isupper()
-    if known or (words[0].font.bold and all(word.font.bold or word.font.mono for word in words)):
+    if known or (first.fonts[0].bold and all(font.bold or font.mono for _, font in words)):
         return True
     if first.font.mono or after.kind != "paragraph" or below.font is not usual:
         return False

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import count, pairwise
 from typing import Literal, NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -33,59 +34,67 @@ class Font:
         self.unsure = not self.mono
         self._pitches: dict[str, float] = {}  # of sample words: a letter's width, in font sizes
 
-    def measure(self, word: Word) -> None:
-        if len(word.text) > 2 and word.text.isascii() and word.text.isalpha():
-            self._pitches[word.text] = (word.right - word.left) / word.size / len(word.text)
+    def measure(self, word: str, ems: float) -> None:
+        if self.unsure and len(word) > 2 and word.isascii() and word.isalpha():
+            self._pitches[word] = ems / len(word)
             if len(pitches := sorted(self._pitches.values())) >= 6:
                 self.mono = pitches[-2] - pitches[1] < 0.004
                 self.unsure = len(pitches) < 12
 
 
-class Word(NamedTuple):
-    text: str
-    left: float
-    right: float
-    y: float  # of the baseline
-    font: Font
-    size: float
-    turn: int  # the quarter turns of the page that make it upright; its place supposes them
-    seam: int  # not 0 if a gap comes before it, but no space character
+@dataclass(slots=True, eq=False)
+class Words:
+    """Each list has an entry for each word. An object for each word would cost more."""
+
+    texts: list[str]
+    lefts: list[float]
+    rights: list[float]
+    ys: list[float]  # of the baseline
+    fonts: list[Font]
+    sizes: list[float]
+    turns: list[int]  # the quarter turns of the page that make it upright; its place supposes them
+    seams: list[int]  # not 0 if a gap comes before it, but no space character
 
 
-class Line:
-    """Words that are drawn one after another on one baseline."""
+class Line(Words):
+    """Those of `words` from `start` to `end`, which are drawn one after another on one baseline."""
 
-    short = False  # it ends where the writer ended it, and not for lack of room
-
-    def __init__(self, words: list[Word], cuts: Iterable[int] = ()) -> None:
-        self.words = words
+    def __init__(self, words: Words, start: int, end: int | None, cuts: Iterable[int] = ()) -> None:
+        part = slice(start, end)
+        self.texts, self.lefts, self.rights = (
+            words.texts[part],
+            words.lefts[part],
+            words.rights[part],
+        )
+        self.ys, self.turns, self.seams = words.ys[part], words.turns[part], words.seams[part]
+        self.fonts, self.sizes = fonts, sizes = words.fonts[part], words.sizes[part]
         self.cuts = list(cuts)  # the indices of the words that follow a wide gap
-        texts, lefts, rights, ys, fonts, sizes, turns, _ = zip(*words, strict=True)
+        self.short = False  # it ends where the writer ended it, and not for lack of room
         ordered = sorted(sizes)
         self.size: float = ordered[len(sizes) // 2]
-        self.y: float = ys[sizes.index(self.size)]
-        self.left: float = min(lefts)
-        self.right: float = max(rights)
-        self.turn: int = turns[0]
-        self.fonts: set[Font] = set(fonts)
-        self.font: Font = fonts[0] if 2 * fonts.count(fonts[0]) > len(fonts) else commonest(fonts)
-        self.text: str = " ".join(texts)
+        self.y: float = self.ys[sizes.index(self.size)]
+        self.left: float = min(self.lefts)
+        self.right: float = max(self.rights)
+        self.turn: int = self.turns[0]
+        mixed = 2 * fonts.count(fonts[0]) <= len(fonts)
+        self.font: Font = max(fonts[:20], key=fonts.count) if mixed else fonts[0]
+        self.text: str = " ".join(self.texts)
         if ordered[0] < 0.85 * ordered[-1]:
-            self.text = texts[0] + "".join(map(_spaced, words, words[1:]))
+            self.text = self.texts[0] + "".join(map(self._spaced, range(1, len(sizes))))
 
     def pieces(self) -> list[Line]:
         """The line, parted at its wide gaps."""
-        edges = zip([0, *self.cuts], [*self.cuts, None], strict=True)
-        return [Line(self.words[start:end]) for start, end in edges] if self.cuts else [self]
+        if not self.cuts:
+            return [self]
+        return [Line(self, *span) for span in pairwise([0, *self.cuts, len(self.texts)])]
 
-
-def _spaced(before: Word, word: Word) -> str:
-    """A word with the space before it, or a power without one."""
-    em = before.size
-    raised = word.size < 0.85 * em and before.y - word.y > 0.2 * em
-    if raised and word.left - before.right < 0.2 * em and _POWER.fullmatch(word.text):
-        return word.text.translate(RAISED)
-    return " " + word.text
+    def _spaced(self, at: int) -> str:
+        """A word with the space before it, or a power without one."""
+        text, em = self.texts[at], self.sizes[at - 1]
+        raised = self.sizes[at] < 0.85 * em and self.ys[at - 1] - self.ys[at] > 0.2 * em
+        if raised and self.lefts[at] - self.rights[at - 1] < 0.2 * em and _POWER.fullmatch(text):
+            return text.translate(RAISED)
+        return " " + text
 
 
 class Box(NamedTuple):
@@ -143,21 +152,22 @@ def commonest(values: Iterable[T]) -> T:
     return max(counts, key=counts.__getitem__)
 
 
-def make_lines(words: list[Word]) -> list[Line]:
+def make_lines(words: Words) -> list[Line]:
     lines: list[Line] = []
     cuts: list[int] = []
     start = 0
     last_left, last_right = -math.inf, math.inf
-    _, _, _, line_y, _, line_size, line_turn, _ = words[0]
-    for index, (_, left, right, y, _, size, turn, _) in enumerate(words):
+    line_y, line_size, line_turn = words.ys[0], words.sizes[0], words.turns[0]
+    places = zip(count(), words.lefts, words.rights, words.ys, words.sizes, words.turns)
+    for index, left, right, y, size, turn in places:
         if y != line_y or size != line_size or not -size < left - last_right < WIDE_GAP * size:
             em = max(size, line_size)
             if abs(y - line_y) > 0.52 * em or right < last_left - 2 * em or turn != line_turn:
-                lines.append(Line(words[start:index], cuts))
+                lines.append(Line(words, start, index, cuts))
                 start, cuts, line_y, line_size, line_turn = index, [], y, size, turn
             elif left - last_right > WIDE_GAP * em:
                 cuts.append(index - start)
             if size > line_size:
                 line_y, line_size = y, size
         last_left, last_right = left, right
-    return [*lines, Line(words[start:], cuts)]
+    return [*lines, Line(words, start, None, cuts)]

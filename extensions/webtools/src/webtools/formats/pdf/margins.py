@@ -54,14 +54,14 @@ def _strip_line_numbers(page: Page) -> None:
         (index, line)
         for index, line in enumerate(page.lines)
         if 1 in line.cuts
-        and _NUMBER.fullmatch(line.words[0].text)
-        and line.words[0].size < 0.85 * line.words[1].size
-        and abs(line.words[0].y - line.words[1].y) < 0.5  # unlike a footnote's mark
+        and _NUMBER.fullmatch(line.texts[0])
+        and line.sizes[0] < 0.85 * line.sizes[1]
+        and abs(line.ys[0] - line.ys[1]) < 0.5  # unlike a footnote's mark
     ]
-    numbers = [int(line.words[0].text) for _, line in numbered]
+    numbers = [int(line.texts[0]) for _, line in numbered]
     if sum(a + 1 == b for a, b in pairwise(numbers)) > max(3, len(numbers) / 2):
         for index, line in numbered:
-            page.lines[index] = Line(line.words[1:], (at - 1 for at in line.cuts[1:]))
+            page.lines[index] = Line(line, 1, None, (at - 1 for at in line.cuts[1:]))
 
 
 def _edges(page: Page, body: float) -> Iterator[tuple[Hashable, Edge]]:

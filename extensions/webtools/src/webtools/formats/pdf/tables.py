@@ -65,7 +65,7 @@ def _most(values: Iterable[object]) -> bool:
 
 
 def _runs_on(cell: list[Line]) -> bool:
-    return len(cell) == 1 and len(cell[0].words) > 4 and cell[0].text[0].islower()
+    return len(cell) == 1 and len(cell[0].texts) > 4 and cell[0].text[0].islower()
 
 
 def _lines_up(rows: list[Row], ruled: bool) -> bool:
@@ -73,7 +73,7 @@ def _lines_up(rows: list[Row], ruled: bool) -> bool:
 
     def edges(cell: Cell) -> list[tuple[int, int]]:
         xs = cell.left, (cell.left + cell.right) / 2, cell.right
-        short = len(cell.lines[0].words) < 5  # lines of prose all end at the margin
+        short = len(cell.lines[0].texts) < 5  # lines of prose all end at the margin
         return list(enumerate([round(x / 2) for x in xs[: 2 + short]]))
 
     cells = [edges(cell) for row in rows for cell in row[1:]]

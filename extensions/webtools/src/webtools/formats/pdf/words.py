@@ -4,16 +4,14 @@ import ctypes
 import math
 import re
 from bisect import bisect
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache, partial
-from itertools import accumulate, compress, repeat
-from operator import neg, sub
+from itertools import accumulate, compress, count, repeat
+from operator import attrgetter, neg, sub
 from typing import Any
 
-import pypdfium2_raw as raw
-
 from webtools.formats.pdf import calls
-from webtools.formats.pdf.lines import HYPHEN, RAISED, Box, Font, Word
+from webtools.formats.pdf.lines import HYPHEN, RAISED, Box, Font, Words
 
 Fonts = dict[str | int, Font]  # by name, or by address if they have none
 
@@ -21,17 +19,13 @@ _WORD = re.compile(f"(\\S[^\\s{HYPHEN}]*+{HYPHEN}?)")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _LAST_DIGIT = re.compile(f"[0-9](?<=[^\\s{HYPHEN}].)(?![0-9])")
 _PLAUSIBLE = re.compile(r"\b(?=\w{0,3}[aeiouy])[A-Z]?[a-z\xa0-\xff]{2,}\b|[0-9.,\s]")
+_SUBSET_TAG = re.compile(r"^\w{6}\+|\+\w\w$")
 _TEX = str.maketrans("\x0b\x0c\x0e\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬃﬀﬁﬂﬃﬄ")
 
 
 def read_characters(text: Any, total: int) -> str | None:
     """One character for each of PDFium's indices, or None if they are gibberish."""
-    buffer = ctypes.create_string_buffer(4 * total + 4)
-    length = raw.FPDFText_GetText(text, 0, total, ctypes.cast(buffer, raw.FPDF_WIDESTRING)) - 1
-    found = buffer.raw[: 2 * max(length, 0)].decode("utf-16-le", "replace")
-    if len(found) != total:
-        codes = map(calls.code_point, repeat(text), range(total))
-        found = "".join([HYPHEN if c == 2 else chr(c) if 0 < c < 0x110000 else " " for c in codes])
+    found = _read_span(text, 0, total)
     sample = range(0, total, total // 16 + 1)
     if 2 * sum(map(calls.unmapped, repeat(text), sample)) <= len(sample):
         return found
@@ -40,52 +34,61 @@ def read_characters(text: Any, total: int) -> str | None:
     return found.translate(_TEX) if odd <= 0.6 * len(re.sub(r"[.\s]", "", found)) else None
 
 
-def read_words(text: Any, characters: str, known: Fonts, wary: bool) -> list[Word]:
+def _read_span(text: Any, start: int, total: int) -> str:
+    """PDFium's text leaves some characters out. Near those, ask for one at a time."""
+    buffer = bytearray(4 * total + 4)
+    length = calls.characters(text, start, total, ctypes.byref(ctypes.c_char.from_buffer(buffer)))
+    if len(found := buffer[: 2 * max(length - 1, 0)].decode("utf-16-le", "surrogatepass")) == total:
+        return found
+    if total > 200:
+        starts = range(start, start + total, 200)
+        return "".join(_read_span(text, at, min(200, start + total - at)) for at in starts)
+    codes = map(calls.code_point, repeat(text), range(start, start + total))
+    return "".join([HYPHEN if c == 2 else chr(c) if 0 < c < 0x110000 else " " for c in codes])
+
+
+def read_words(text: Any, characters: str, known: Fonts, wary: bool) -> Words:
     """Place each word by its first and last character. If `wary`, check all of its spaces."""
     parts = _WORD.split(characters)
     edges = list(accumulate(map(len, parts)))
     texts, firsts, ends = parts[1::2], edges[:-1:2], edges[1::2]
-    if not texts:
-        return []
-    origins, boxes = _place(text, characters, firsts, ends)
+    lefts, ys, last_lefts, tops, rights, bottoms = _place(text, characters, firsts, ends)
     # PDFium misses the spaces that some programs make by spacing letters, so that 6 and 1 read 61.
-    spans = zip(firsts, ends, strict=True)
     wary = wary or _hides_spaces(text, characters, firsts, list(map(len, texts)))
-    widths, heights = map(sub, boxes[2::4], origins[::2]), map(sub, boxes[1::4], boxes[3::4])
-    extents = zip(spans, widths, heights, strict=True)
-    wide = ((a, b) for (a, b), width, height in extents if width > (0.6 * (b - a) + 0.2) * height)
-    if gaps := _gaps(text, characters, spans if wary else wide):
-        false = _false_spaces(characters, ends, origins, boxes) if wary else set()
+    extents = zip(firsts, ends, lefts, last_lefts, tops, rights, bottoms, strict=True)
+    suspects = [
+        (a, b)
+        for a, b, left, last, top, right, bottom in extents
+        if wary or right - left > (0.6 * (b - a) + 0.2) * (top - bottom)
+        if wary or abs(right - left - (b - a) * (right - last)) > 0.05  # or it is just monospaced
+    ]
+    if gaps := _gaps(text, characters, suspects):
+        false = _false_spaces(characters, ends, lefts, rights, ys) if wary else set()
         firsts = sorted(at for at in firsts + gaps if at - 1 not in false)
         ends = sorted(at for at in ends + gaps if at not in false)
         texts = [characters[a:b].replace(" ", "") for a, b in zip(firsts, ends, strict=True)]
-        origins, boxes = _place(text, characters, firsts, ends)
+        lefts, ys, last_lefts, tops, rights, bottoms = _place(text, characters, firsts, ends)
     fonts, sizes, turns = _styles(text, firsts, known)
     if 2 * turns.count(0) > len(turns):
-        _mark_powers(text, characters, texts, firsts, origins[1::2], sizes)
-    columns = texts, origins[::2], boxes[2::4], map(neg, origins[1::2]), fonts, sizes, turns
-    values = zip(*columns, _seams(text, firsts), strict=False)
-    words: list[Word] = list(map(tuple.__new__, repeat(Word), values))
-    for index in compress(range(len(words)), turns):
-        word = words[index]
-        left, top, right, bottom = boxes[4 * index : 4 * index + 4]
-        x, y, _, _ = Box(word.left, word.y, word.left, word.y).turned(word.turn)
-        end = Box(left, -top, right, -bottom).turned(word.turn).right
-        words[index] = word._replace(left=x, right=end, y=y)
-    unsure = {font for font in set(fonts) if font.unsure}
-    for word in compress(words, map(unsure.__contains__, fonts)) if unsure else ():
-        if word.font.unsure:
-            word.font.measure(word)
-    return words
+        _mark_powers(text, characters, texts, firsts, ys, sizes)
+    ys = list(map(neg, ys))
+    for at in compress(count(), turns):
+        lefts[at], ys[at], _, _ = Box(lefts[at], ys[at], lefts[at], ys[at]).turned(turns[at])
+        rights[at] = (
+            Box(last_lefts[at], -tops[at], rights[at], -bottoms[at]).turned(turns[at]).right
+        )
+    for at in compress(count(), map(attrgetter("unsure"), fonts)):
+        fonts[at].measure(texts[at], (rights[at] - lefts[at]) / sizes[at])
+    return Words(texts, lefts, rights, ys, fonts, sizes, turns, _seams(text, firsts))
 
 
-def _place(text: Any, characters: str, firsts: list[int], ends: list[int]) -> list[Sequence[float]]:
+def _place(text: Any, characters: str, firsts: list[int], ends: list[int]) -> list[list[float]]:
     """The origin of each word's leftmost character, and the box of its rightmost."""
     lefts, rights = firsts.copy(), [end - 1 for end in ends]
     for index in range(len(firsts)) if _RIGHT_TO_LEFT.search(characters) else ():
         if _RIGHT_TO_LEFT.search(characters, firsts[index], ends[index]):
             lefts[index], rights[index] = rights[index], lefts[index]
-    found = calls.origins(lefts, text), calls.char_boxes(rights, text)
+    found = calls.origins(lefts, text) + calls.char_boxes(rights, text)
     return [xs if math.isfinite(sum(xs)) else [0.0] * len(xs) for xs in found]
 
 
@@ -96,9 +99,9 @@ def _hides_spaces(text: Any, characters: str, firsts: list[int], lengths: list[i
     return any(characters[at - 1 : at + 1].isalpha() for at in gaps)
 
 
-def _false_spaces(characters: str, ends: list[int], origins: Any, boxes: Any) -> set[int]:
+def _false_spaces(characters: str, ends: list[int], lefts: Any, rights: Any, ys: Any) -> set[int]:
     """The indices of the spaces without width, which the same programs use to kern letters."""
-    pairs = zip(ends, boxes[2::4], origins[2::2], origins[1::2], origins[3::2], strict=False)
+    pairs = zip(ends, rights, lefts[1:], ys, ys[1:], strict=False)
     touching = (
         at for at, right, left, y, next_y in pairs if y == next_y and -1 < left - right < 0.3
     )
@@ -110,32 +113,32 @@ def _gaps(text: Any, characters: str, words: Iterable[tuple[int, int]]) -> list[
     found: list[int] = []
     for start, end in words:
         if 1 < end - start < 100 and max(characters[start:end]) < "\u2e80":
-            boxes = calls.char_boxes(range(start, end), text)
-            height, widths = boxes[1] - boxes[3], list(map(sub, boxes[4::4], boxes[2::4]))
+            lefts, tops, rights, bottoms = calls.char_boxes(range(start, end), text)
+            height, widths = tops[0] - bottoms[0], list(map(sub, lefts[1:], rights))
             spaced_out = min(widths) > 0.05 * height
             space = (0.6 if spaced_out else 0.12) * height
             found += (at for at, width in enumerate(widths, start + 1) if width > space > 0)
     return found
 
 
-def _styles(text: Any, firsts: list[int], known: Fonts) -> Iterable[tuple[Any, ...]]:
+def _styles(text: Any, firsts: list[int], known: Fonts) -> Iterable[list[Any]]:
     """The words' fonts, sizes and turns. Those of one text object share them."""
     objects = list(map(calls.text_object, repeat(text), firsts))
     samples = dict(zip(objects, firsts, strict=True))
-    matrices = calls.matrices(list(samples.values()), text)
     looks = map(
         cache(partial(_style, known)),
-        map(calls.font, map(ctypes.c_void_p, samples)),
+        map(calls.font, samples),
         map(calls.font_size, repeat(text), samples.values()),
-        *(matrices[column::6] for column in range(4)),
+        *calls.matrices(list(samples.values()), text)[:4],
     )
-    return zip(*map(dict(zip(samples, looks, strict=True)).__getitem__, objects), strict=True)
+    styles = list(map(dict(zip(samples, looks, strict=True)).__getitem__, objects))
+    return [[style[part] for style in styles] for part in range(3)]
 
 
 def _style(known: Fonts, address: int, size: float, *matrix: float) -> tuple[Font, float, int]:
     name = ctypes.create_string_buffer(128)
-    raw.FPDFFont_GetBaseFontName(ctypes.cast(address, raw.FPDF_FONT), name, len(name))
-    face = re.sub(r"^\w{6}\+|\+\w\w$", "", name.value.decode("latin-1"))  # less a subset's tag
+    calls.font_name(ctypes.c_void_p(address), name, ctypes.c_size_t(len(name)))
+    face = _SUBSET_TAG.sub("", name.value.decode("latin-1"))
     if (font := known.get(face or address)) is None:
         font = known[face or address] = Font(face)
     a, b, c, d = (size * value for value in matrix)
@@ -145,25 +148,25 @@ def _style(known: Fonts, address: int, size: float, *matrix: float) -> tuple[Fon
 
 
 def _mark_powers(
-    text: Any, characters: str, words: list[str], firsts: list[int], ys: Sequence[float], sizes: Any
+    text: Any, characters: str, words: list[str], firsts: list[int], ys: list[float], sizes: Any
 ) -> None:
     """Write a raised number within a word in raised digits, so that a million is not 106."""
     found = [match.start() for match in _LAST_DIGIT.finditer(characters)]
-    for at, y in zip(found, calls.origins(found, text)[1::2], strict=True):
+    for at, y in zip(found, calls.origins(found, text)[1], strict=True):
         index = bisect(firsts, at) - 1
         start, floor = firsts[index], ys[index] + 0.2 * sizes[index]
         if floor < y < floor + 0.45 * sizes[index] and 0 < at - start < min(len(words[index]), 100):
-            _, top, _, bottom, _, high, _, low = calls.char_boxes([start, at], text)
+            _, (top, high), _, (bottom, low) = calls.char_boxes([start, at], text)
             if high - low < top - bottom:
-                heights = calls.origins(range(start, at + 1), text)[1::2]
+                heights = calls.origins(range(start, at + 1), text)[1]
                 pairs = zip(words[index], heights, strict=False)
                 head = "".join(c.translate(RAISED) if h > floor else c for c, h in pairs)
                 words[index] = head + words[index][len(head) :]
 
 
-def _seams(text: Any, firsts: list[int]) -> Iterable[int]:
+def _seams(text: Any, firsts: list[int]) -> list[int]:
     """Whether each word follows a gap without a space, on a page that otherwise has spaces."""
     sample = [x for at in range(1, len(firsts), len(firsts) // 5 + 4) for x in firsts[at : at + 4]]
     if 8 * sum(calls.generated(text, first - 1) for first in sample) >= 7 * len(sample):
-        return repeat(0)
-    return map(calls.generated, repeat(text), [first - 1 for first in firsts])
+        return [0] * len(firsts)
+    return [calls.generated(text, first - 1) for first in firsts]

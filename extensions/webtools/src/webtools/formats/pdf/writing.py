@@ -27,11 +27,13 @@ _ODD = re.compile("[\ufb00-\ufb06\u2f00-\u2fdf]")  # ligatures, and radicals in 
 class Writer:
     def __init__(self, lines: list[Line]) -> None:
         """The words of `lines` tell which hyphens at the end of a line belong to their word."""
-        text = " ".join([line.text for line in lines]).lower()
-        halves = pairwise(text.split(HYPHEN + " "))
-        breaks = [before.rpartition(" ")[2] + after.partition(" ")[0] for before, after in halves]
-        whole = re.sub(f"{HYPHEN} \\S+", HYPHEN, text)
-        self._words = {word.strip(_PUNCTUATION) for word in set(whole.split())}
+        words, breaks, end = set(), [], ""
+        for line in lines:
+            if broken := end.endswith(HYPHEN):
+                breaks.append((end[:-1] + line.texts[0]).lower())
+            words.update(line.texts[broken:])
+            end = line.texts[-1]
+        self._words = {word.lower().strip(_PUNCTUATION) for word in words}
         # Word processors and browsers break lines only at hyphens that are already there.
         mended = sum(word.strip(_PUNCTUATION) in self._words for word in breaks)
         self._hyphenates = 5 * mended >= len(breaks) - 3
@@ -67,7 +69,7 @@ class Writer:
         """The lines as running text."""
         parts = [line.text for line in lines[:1]]
         for above, line in pairwise(lines):
-            end, start = above.words[-1].text, line.words[0].text
+            end, start = above.texts[-1], line.texts[0]
             hyphen = end[-1] == "-" and end[-2:-1].isalpha() and start[0].islower()
             if hyphen or end[-1] == HYPHEN:
                 parts[-1] = parts[-1][:-1] + "-" * self._is_compound(end[:-1], start)
