@@ -1,5 +1,6 @@
 """Text, source code and data files, exactly as they are."""
 
+import json
 import re
 from contextlib import suppress
 from urllib.parse import unquote
@@ -8,13 +9,6 @@ from webtools.document import Block, Document
 from webtools.text import clean, one_line
 
 MAX_TITLE = 200
-
-_WIDE = {
-    "utf-32": rb"\xff\xfe\0\0|\0\0\xfe\xff",
-    "utf-16": rb"\xff\xfe|\xfe\xff",
-    "utf-16le": rb"([\t\n\r -~]\0){8}",
-    "utf-16be": rb"(\0[\t\n\r -~]){8}",
-}
 
 
 def read(data: bytes, url: str, content_type: str) -> Document:
@@ -33,6 +27,7 @@ def decode(data: bytes, content_type: str) -> str:
     """Clean text. The bytes outrank the label, which is often just the server's default."""
     if codec := wide_codec(data):
         return clean(data.decode(codec, "replace"))
+    # The detector alone would take UTF-8 with one stray byte for a legacy encoding.
     label, text = charset(content_type), data.decode(errors="replace")
     broken = text.count("\ufffd")
     is_utf8 = not broken or 2 * broken < len(text) - len(text.encode("ascii", "ignore"))
@@ -47,8 +42,9 @@ def decode(data: bytes, content_type: str) -> str:
 
 
 def wide_codec(data: bytes) -> str | None:
-    """UTF-16 or UTF-32, known by a byte-order mark or by the zeros between letters."""
-    return next((codec for codec, start in _WIDE.items() if re.match(start, data)), None)
+    """The codec of UTF-16 or UTF-32 text."""
+    codec = json.detect_encoding(data)
+    return None if codec.startswith("utf-8") else codec.replace("16-", "16")
 
 
 def charset(content_type: str) -> str:
