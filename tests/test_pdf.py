@@ -286,6 +286,21 @@ def test_a_long_file_is_read_in_parts():
     assert read(data, "", count).text == f"Text {count}."
 
 
+def test_long_files_that_are_read_in_turn_keep_their_own_text():
+    files = {word: make_pdf([f"{word}."] * (WHOLE_PDF_PAGES + 1)) for word in ("One", "Two")}
+    for word in "One", "One", "Two", "One":
+        assert read(files[word], "", WHOLE_PDF_PAGES + 1).text == f"{word}."
+
+
+def test_a_letter_of_two_code_units_survives_wherever_it_falls():
+    letters = "1 beginbfchar <7a> <d835dc5d> endbfchar"
+    stream = f"<< /Length {len(letters)} >>\nstream\n{letters}\nendstream"
+    for shift in "a", "ab":
+        page = lines(72, 72, shift + "\n".join(["z" * 30] * 10))
+        data = build([page], font_entries="/ToUnicode 8 0 R", extra=[stream])
+        assert read(data, "").text.count("\U0001d45d") == 300
+
+
 def test_bookmarks_that_go_round_in_a_circle_end():
     data = make_pdf(["One", "Two"], bookmarks=[(1, "One", 1), (1, "Two", 2)])
     assert "# One" in read(data.replace(b"/Next 11 0 R", b"/Next 10 0 R"), "").markdown

@@ -7,7 +7,7 @@ from bisect import bisect
 from collections.abc import Iterator
 from itertools import compress
 
-from webtools.formats.pdf.lines import BULLETS, CAPTION, Box, Line
+from webtools.formats.pdf.lines import BULLETS, CAPTION, Box, Line, has_leader
 
 MAX_COLUMNS = 60
 MAX_SINGLES = 3  # rows of one cell that may follow one another
@@ -64,7 +64,7 @@ def add_cuts(lines: list[Line], rules: Rules) -> None:
     for index in near - {-1, len(lines)}:
         line, around = lines[index], lines[max(index - 5, 0) : index + 6]
         gaps: list[tuple[float, float]] = []
-        for at in range(1, min(len(line.texts), MAX_COLUMNS)):
+        for at in () if has_leader(line.text) else range(1, min(len(line.texts), MAX_COLUMNS)):
             mono = line.fonts[at].mono and line.fonts[at - 1].mono
             wide = line.lefts[at] - line.rights[at - 1] > (0.65 if mono else 0.4) * line.sizes[at]
             if (wide or line.seams[at]) and at not in line.cuts:

@@ -61,12 +61,8 @@ class Line(Words):
 
     def __init__(self, words: Words, start: int, end: int | None, cuts: Iterable[int] = ()) -> None:
         part = slice(start, end)
-        self.texts, self.lefts, self.rights = (
-            words.texts[part],
-            words.lefts[part],
-            words.rights[part],
-        )
-        self.ys, self.turns, self.seams = words.ys[part], words.turns[part], words.seams[part]
+        self.texts, self.turns, self.seams = words.texts[part], words.turns[part], words.seams[part]
+        self.lefts, self.rights, self.ys = words.lefts[part], words.rights[part], words.ys[part]
         self.fonts, self.sizes = fonts, sizes = words.fonts[part], words.sizes[part]
         self.cuts = list(cuts)  # the indices of the words that follow a wide gap
         self.short = False  # it ends where the writer ended it, and not for lack of room

@@ -7,7 +7,7 @@ from bisect import bisect
 from collections.abc import Iterable
 from functools import cache, partial
 from itertools import accumulate, compress, count, repeat
-from operator import attrgetter, neg, sub
+from operator import attrgetter, itemgetter, neg, sub
 from typing import Any
 
 from webtools.formats.pdf import calls
@@ -56,13 +56,13 @@ def read_words(text: Any, characters: str, known: Fonts, wary: bool) -> Words:
     # PDFium misses the spaces that some programs make by spacing letters, so that 6 and 1 read 61.
     wary = wary or _hides_spaces(text, characters, firsts, list(map(len, texts)))
     extents = zip(firsts, ends, lefts, last_lefts, tops, rights, bottoms, strict=True)
-    suspects = [
+    wide = (
         (a, b)
         for a, b, left, last, top, right, bottom in extents
-        if wary or right - left > (0.6 * (b - a) + 0.2) * (top - bottom)
-        if wary or abs(right - left - (b - a) * (right - last)) > 0.05  # or it is just monospaced
-    ]
-    if gaps := _gaps(text, characters, suspects):
+        if right - left > (0.6 * (b - a) + 0.2) * (top - bottom)
+        and abs(right - left - (b - a) * (right - last)) > 0.05  # and not just monospaced
+    )
+    if gaps := _gaps(text, characters, zip(firsts, ends, strict=True) if wary else wide):
         false = _false_spaces(characters, ends, lefts, rights, ys) if wary else set()
         firsts = sorted(at for at in firsts + gaps if at - 1 not in false)
         ends = sorted(at for at in ends + gaps if at not in false)
@@ -74,9 +74,8 @@ def read_words(text: Any, characters: str, known: Fonts, wary: bool) -> Words:
     ys = list(map(neg, ys))
     for at in compress(count(), turns):
         lefts[at], ys[at], _, _ = Box(lefts[at], ys[at], lefts[at], ys[at]).turned(turns[at])
-        rights[at] = (
-            Box(last_lefts[at], -tops[at], rights[at], -bottoms[at]).turned(turns[at]).right
-        )
+        box = Box(last_lefts[at], -tops[at], rights[at], -bottoms[at])
+        rights[at] = box.turned(turns[at]).right
     for at in compress(count(), map(attrgetter("unsure"), fonts)):
         fonts[at].measure(texts[at], (rights[at] - lefts[at]) / sizes[at])
     return Words(texts, lefts, rights, ys, fonts, sizes, turns, _seams(text, firsts))
@@ -88,7 +87,7 @@ def _place(text: Any, characters: str, firsts: list[int], ends: list[int]) -> li
     for index in range(len(firsts)) if _RIGHT_TO_LEFT.search(characters) else ():
         if _RIGHT_TO_LEFT.search(characters, firsts[index], ends[index]):
             lefts[index], rights[index] = rights[index], lefts[index]
-    found = calls.origins(lefts, text) + calls.char_boxes(rights, text)
+    found = map(list, calls.origins(lefts, text) + calls.char_boxes(rights, text))
     return [xs if math.isfinite(sum(xs)) else [0.0] * len(xs) for xs in found]
 
 
@@ -132,7 +131,7 @@ def _styles(text: Any, firsts: list[int], known: Fonts) -> Iterable[list[Any]]:
         *calls.matrices(list(samples.values()), text)[:4],
     )
     styles = list(map(dict(zip(samples, looks, strict=True)).__getitem__, objects))
-    return [[style[part] for style in styles] for part in range(3)]
+    return [list(map(itemgetter(part), styles)) for part in range(3)]
 
 
 def _style(known: Fonts, address: int, size: float, *matrix: float) -> tuple[Font, float, int]:
