@@ -50,7 +50,45 @@ def test_short_sections_beside_a_long_one_are_kept():
 def test_a_table_of_contents_gives_way_to_the_text():
     entries = "".join(f"<li><a href=#s{n}>Topic {n}</a>" for n in range(20))
     sections = "".join(f"<h2 id=s{n}>Topic {n}</h2><p>What {n} does.</p>" for n in range(20))
-    assert read(f"<ul>{entries}</ul>{sections}").markdown.startswith("## Topic 0")
+    document = read(f"<h2>Contents</h2><ul>{entries}</ul>{sections}")
+    assert document.markdown.startswith("## Topic 0")
+
+
+def prose(subject, count):
+    sentence = "The {} is described here at some length, and point {} follows from the one before. "
+    return "".join(f"<p>{sentence.format(subject, n) * 3}</p>" for n in range(count))
+
+
+def shop(inside="", after=""):
+    """A page with as many kinds of element as a real site's, so that it is not read as a manual."""
+    links = "".join(f"<div class='menu item{n}'><a href=/{n}>Shop {n}</a></div>" for n in range(80))
+    return (
+        f"<title>Kettle</title><header>{links}</header><div class=product><h1>Kettle</h1>"
+        f"{prose('kettle', 3)}{inside}{prose('lid', 3)}</div>{after}"
+    )
+
+
+@pytest.mark.parametrize("margin", ["footer", "aside", "dialog", "div role=dialog"])
+def test_long_text_in_the_margin_is_left_out(margin):
+    document = read(shop(after=f"<{margin}><div class=text>{prose('contract', 12)}</div>"))
+    assert "The lid" in document.text
+    assert "contract" not in document.text
+    assert "contract" in document.as_text(full=True)
+
+
+def test_a_warning_amid_the_text_is_kept():
+    assert "The danger" in read(shop(f"<aside>{prose('danger', 1)}</aside>")).text
+
+
+def test_a_colon_keeps_its_list():
+    items = "".join(f"<li><a href=/p{n}>Spare part {n}</a>" for n in range(4))
+    assert "Spare part 3" in read(shop(f"<p>You will also need these:<ul>{items}</ul>")).text
+
+
+def test_spacers_and_captions_that_say_nothing_are_left_out():
+    code = "<pre class=language-js>go()</pre>"
+    markdown = read(f"<p>One.<p>&zwj;<p>JS{code}<p>Two.{code}").markdown
+    assert markdown == "One.\n\n```js\ngo()\n```\n\nTwo.\n\n```js\ngo()\n```"
 
 
 def test_a_page_of_links_is_its_links():

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from itertools import accumulate, compress, groupby, pairwise
-from operator import itemgetter, mul
+from operator import attrgetter, itemgetter, mul
 
 from webtools.document import LINK_END, LINK_START, Block
 from webtools.formats.html import features
@@ -23,11 +23,16 @@ LIKELY_MANUAL, POSSIBLE_MANUAL = -1, -3.3  # log odds
 IN_MANUAL, IN_PLAIN_MANUAL = 0.25, 0.08  # on average, for a part of a manual
 BY_NEIGHBOUR = 0.05  # for the heading of a kept block
 BY_GROUP = 0.1  # for a post that is marked up like kept ones
+BY_LEAD_IN = 0.1  # for a list that a kept line announces
+IN_MARGIN = 0.25  # what is left of a block's chance in a footer, a dialog or the like
 MIN_REPEAT = 25  # bytes; a shorter line that comes again is a label, such as "Price"
 MIN_CONTENTS = 6  # entries
 
 _ENTRY = re.compile(f"[\\d. ]*({LINK_START}[^{LINK_END}]*{LINK_END}[. ]*)+")
+_CONTENTS = re.compile(r"(table of )?contents|on this page|in this article", re.IGNORECASE)
+_SPACERS = "\u200c\u200d\u200e\u200f "  # all that some editors put in an empty paragraph
 _LANDMARKS = frozenset((b"tagnav", b"tagfooter"))
+_MARGINS = _LANDMARKS | {b"tagaside", b"tagdialog", b"complementary", b"contentinfo", b"dialog"}
 _NAVIGATION = _LANDMARKS | frozenset(
     b"nav navbar navigation navheader navfooter docnav breadcrumb breadcrumbs menu sidebar "
     b"sphinxsidebar pagination pager footer".split()
@@ -39,21 +44,25 @@ def mark(page: Layout, model: Model) -> None:
     types = features.page_types(page, model.weights)
     kept = _choose(page, model.chances(page, types), types)
     for block, place in zip(page.originals, page.places, strict=True):
-        block.main = kept[place]
+        block.main = kept[place] and bool(block.text.strip(_SPACERS))
     _drop_contents(page.originals)
+    _drop_captions(page.originals)
 
 
 def _choose(page: Layout, chances: Sequence[float], types: Sequence[float]) -> list[bool]:
-    kept = _likeliest(page.sizes, chances)
     odds = dict(zip(features.PAGE_TYPES, types, strict=True))
     if _is_manual(page, odds):
+        kept = _likeliest(page.sizes, chances)
         _keep_body(page, chances, kept)
     else:
-        if odds["forum"] == max(types):
+        forum = odds["forum"] == max(types)
+        chances = _doubt_margins(page, chances, forum=forum)
+        kept = _likeliest(page.sizes, chances)
+        if forum:
             _keep_alike(page, chances, kept)
         if odds["documentation"] < POSSIBLE_MANUAL:  # where one sentence may describe two things
             _drop_repeats(page, kept)
-    _keep_whole(page, kept)
+    _keep_whole(page, chances, kept)
     _keep_beside(page, chances, kept)
     return kept
 
@@ -62,12 +71,27 @@ def _likeliest(sizes: Sequence[int], chances: Sequence[float]) -> list[bool]:
     """The choice with the best expected F1."""
     expected = sum(map(mul, sizes, chances)) + 1
     best = right = least = total = 0.0
-    for chance, size in sorted(zip(chances, sizes, strict=True), reverse=True):
+    for chance, size in sorted(zip(chances, sizes, strict=True), key=itemgetter(0), reverse=True):
+        if chance <= best:  # neither this block nor a later one can raise the score
+            break
         right += chance * size
         total += size
-        if right / (total + expected) > best:
-            best, least = right / (total + expected), chance
+        best, least = right / (total + expected), chance if size else least
     return [chance >= least and size > 0 for chance, size in zip(chances, sizes, strict=True)]
+
+
+def _doubt_margins(page: Layout, chances: Sequence[float], *, forum: bool) -> list[float]:
+    """Believe a page that calls something marginal. Long legal text there passes for content."""
+    names = _MARGINS | {b"signature"} if forum else _MARGINS
+    named = [not names.isdisjoint(words) for words in page.labels]
+    result = list(chances)
+    for label, start, end in page.elements:
+        if named[label] and result[start] == chances[start] and not start <= page.headline < end:
+            # In the midst of the text it is a note or a warning, unless it lies between posts.
+            amid = 0 < start < end < len(result) and min(chances[start - 1], chances[end]) > 0.5
+            if forum or not amid:
+                result[start:end] = [chance * IN_MARGIN for chance in chances[start:end]]
+    return result
 
 
 def _is_manual(page: Layout, odds: dict[str, float]) -> bool:
@@ -149,22 +173,35 @@ def _drop_repeats(page: Layout, kept: list[bool]) -> None:
 
 def _drop_contents(blocks: Sequence[Block]) -> None:
     """Leave out a long table of contents. It repeats the headings, and could fill a whole reply."""
-    entries = (
-        bool(b.lead and b.links and b.links[0][:1] == "#" and _ENTRY.fullmatch(b.text))
-        for b in blocks
-    )
-    headings = sum(block.main and block.kind == "heading" for block in blocks)
-    for is_entry, run in groupby(zip(entries, blocks, strict=True), key=itemgetter(0)):
-        if is_entry and MIN_CONTENTS <= len(listed := list(run)) <= 2 * headings:
-            for _, block in listed:
-                block.main = False
+    entries = [
+        index
+        for index, b in enumerate(blocks)
+        if b.lead and b.links and b.links[0][:1] == "#" and _ENTRY.fullmatch(b.text)
+    ]
+    headings = sum(block.kind == "heading" for block in blocks if block.main) if entries else 0
+    for _, run in groupby(enumerate(entries), key=lambda pair: pair[1] - pair[0]):
+        if MIN_CONTENTS <= len(listed := list(run)) <= 2 * headings:
+            for _, index in listed:
+                blocks[index].main = False
 
 
-def _keep_whole(page: Layout, kept: list[bool]) -> None:
-    """Leave no holes in a table or a list."""
+def _drop_captions(blocks: Sequence[Block]) -> None:
+    """Leave out the name of a language that the fence gives, and of contents that are gone."""
+    for block, after in compress(pairwise(blocks), map(attrgetter("main"), blocks)):
+        if after.language and block.kind == "paragraph" and not block.lead:
+            block.main = block.text.lower() != after.language
+        elif not after.main and _CONTENTS.fullmatch(block.text):
+            block.main = False
+
+
+def _keep_whole(page: Layout, chances: Sequence[float], kept: list[bool]) -> None:
+    """Leave no holes in a table or a list, and no colon without its list."""
     starts = [index for index, block in enumerate(page.blocks) if not block.tight]
     for start, end in pairwise([*starts, len(kept)]):
-        if end - start > 1:
+        announced = start and kept[start - 1] and page.texts[start - 1][-1:] == b":"
+        if announced and page.blocks[start].lead.strip("> ") and chances[start] > BY_LEAD_IN:
+            kept[start:end] = [True] * (end - start)
+        elif end - start > 1:
             held = sum(compress(page.sizes[start:end], kept[start:end]))
             least = 0.5 if page.blocks[start + 1].lead else 0.3
             if held > least * (page.before[end] - page.before[start]):
