@@ -16,9 +16,8 @@ from webtools.pages import Loader
 from webtools.reading.writer import LinkStyle
 from webtools.results import Image, Page, disarm
 from webtools.snapshots import Snapshot, Snapshots
-from webtools.text import one_line, ranges
+from webtools.text import MAX_TITLE, one_line, ranges
 
-MAX_TITLE = 200
 WINDOW_PAGES = 10  # of a long PDF: a window this near the end of a part needs the next part too
 RANKING_SECONDS = 2  # kept back from the deadline, to answer from the parts converted by then
 

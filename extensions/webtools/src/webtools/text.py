@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+MAX_TITLE = 200  # of a hit, a file or a page, as a reply shows it
+
 # Control characters could drive a terminal; tag characters and direction overrides hide text from
 # a person while a model still reads it. Joiners (U+200C, U+200D) carry meaning, and stay.
 _REMOVED = re.compile(

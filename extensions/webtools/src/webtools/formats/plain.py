@@ -6,9 +6,7 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from webtools.document import Block, Document
-from webtools.text import clean, one_line
-
-MAX_TITLE = 200
+from webtools.text import MAX_TITLE, clean, one_line
 
 
 def read(data: bytes, url: str, content_type: str) -> Document:

@@ -79,7 +79,7 @@ def ask(document: Document, query: str, budget: int, style: LinkStyle | None = N
     """The passages that answer `query` or, if there are none, the outline."""
     from webtools.reading.passages import answer
 
-    found = answer(Writer(document, budget, style), query, budget)
+    found = answer(Writer(document, budget, style), query)
     missing = one_line(", ".join(found.ranking.missing), 200)
     lacks = f" Not on the page: {missing}." if missing else ""
     if not found.runs:

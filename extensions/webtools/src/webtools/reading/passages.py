@@ -21,7 +21,7 @@ class Answer:
     ranking: Ranking
 
 
-def answer(writer: Writer, query: str, room: int) -> Answer:
+def answer(writer: Writer, query: str) -> Answer:
     passages = Passages.of(writer.whole)
     ranking = passages.rank(query)
     reply = _Reply(writer, passages)
@@ -30,16 +30,16 @@ def answer(writer: Writer, query: str, room: int) -> Answer:
         if score < WEAK * ranking.best[0][0] or misses == MAX_MISSES:
             break
         span = passages.starts[index], passages.ends[index]
-        if not any(reply.add(wide, room) for wide in _widths(writer, span, room)):
+        if not any(reply.add(wide) for wide in _widths(writer, span)):
             if not reply.runs:  # a budget smaller than one passage
-                return Answer(reply.squeeze(span, room), [span], ranking)
+                return Answer(reply.squeeze(span), [span], ranking)
             misses += 1
     return Answer(reply.text(), reply.runs, ranking)
 
 
-def _widths(writer: Writer, span: Span, room: int) -> list[Span]:
+def _widths(writer: Writer, span: Span) -> list[Span]:
     """The ways to show a passage, the best first: code and table rows are better whole."""
-    whole = writer.whole
+    whole, room = writer.whole, writer.budget
     start, end = span
     first, last = whole.block_at(start), whole.block_at(end - 1)
     if whole.blocks[first].kind in ("code", "row"):
@@ -64,7 +64,7 @@ class _Reply:
         self._paths: dict[int, str] = {}
         self.runs: list[Span] = []
 
-    def add(self, span: Span, room: int) -> bool:
+    def add(self, span: Span) -> bool:
         start, end = span
         apart = []
         for left, right in self.runs:
@@ -74,16 +74,16 @@ class _Reply:
                 apart.append((left, right))
         runs = sorted([*apart, (start, end)])
         size = sum(len(label) + self._body(run)[1] + 2 for label, run in self._labelled(runs))
-        if size - 2 <= room:
+        if size - 2 <= self._writer.budget:
             self.runs = runs
         return self.runs is runs
 
     def text(self) -> str:
         return "\n\n".join(label + self._body(run)[0] for label, run in self._labelled(self.runs))
 
-    def squeeze(self, span: Span, room: int) -> str:
+    def squeeze(self, span: Span) -> str:
         """The start of one passage, for a budget that cannot hold it."""
-        writer, (start, _) = self._writer, span
+        writer, room, start = self._writer, self._writer.budget, span[0]
         label = f"§ (offset={writer.whole.offset(start)})\n"
         label = label if 2 * len(label) < room else ""
         end = writer.cut(*span, room - len(label))

@@ -45,8 +45,10 @@ def window(writer: Writer, start: int, stop: int, room: int, *, full: bool) -> W
         if not fits:
             # A block that the next window could hold whole waits for it, unless much room is left.
             if parts and (end - position < writer.budget // 3 or room < writer.budget // 8):
-                if len(parts) > 1 and blocks[index - 2].kind in ("heading", "term", "page"):
-                    position = _give_back(writer, parts, index - 2, position)
+                last = blocks[index - 2]
+                if len(parts) > 1 and last.main and last.kind in ("heading", "term", "page"):
+                    parts.pop()  # a heading waits with its text
+                    position = whole.starts[index - 2]
                 break
             end = max(writer.cut(position, end, room), position + (not parts))
             text = writer.write(position, end)
@@ -58,11 +60,3 @@ def window(writer: Writer, start: int, stop: int, room: int, *, full: bool) -> W
         parts.append(opening + text)
         position, room = end, room - size
     return Window("".join(parts), position, skipped)
-
-
-def _give_back(writer: Writer, parts: list[str], index: int, position: int) -> int:
-    """Leave a heading that would come last to the next window, if it was the last one shown."""
-    if not writer.whole.blocks[index].main:
-        return position
-    parts.pop()
-    return writer.whole.starts[index]

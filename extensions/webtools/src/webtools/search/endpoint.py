@@ -15,12 +15,12 @@ from webtools.net.reply import seconds_until
 from webtools.search import brave, duckduckgo, exa, searxng, tavily
 from webtools.search.provider import Blocked, Hit, Provider, Query, Request, Unrecognised
 from webtools.settings import Settings
-from webtools.text import one_line
+from webtools.text import MAX_TITLE, one_line
 
 PROVIDERS: dict[str, Provider] = {
     module.PROVIDER.name: module.PROVIDER for module in (duckduckgo, exa, tavily, brave, searxng)
 }
-MAX_TITLE, MAX_SNIPPET = 200, 400  # DuckDuckGo's own fit; others send thousands of characters
+MAX_SNIPPET = 400  # DuckDuckGo's own fit; others send thousands of characters
 MAX_HITS = 100  # read from one reply
 _MIN_SECRET = 6  # anything shorter is no real key, and hiding it would garble the hits
 

@@ -7,7 +7,7 @@ import zlib
 from collections import defaultdict
 
 from webtools.document import PART_PAGES, WHOLE_PDF_PAGES, Block, Document
-from webtools.formats.pdf.engine import MAX_TITLE, Pdf
+from webtools.formats.pdf.engine import Pdf
 from webtools.formats.pdf.flow import Spacing, find_units, join_broken
 from webtools.formats.pdf.headings import Bookmark, mark_headings
 from webtools.formats.pdf.lines import Page, Unit
@@ -15,7 +15,7 @@ from webtools.formats.pdf.margins import strip_margins
 from webtools.formats.pdf.tables import find_tables
 from webtools.formats.pdf.words import Fonts
 from webtools.formats.pdf.writing import Writer
-from webtools.text import one_line, ranges
+from webtools.text import MAX_TITLE, one_line, ranges
 
 LONGEST_SIDE = 1568  # pixels; vision models scale a larger picture down to about this size
 

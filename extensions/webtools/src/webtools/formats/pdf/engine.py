@@ -13,12 +13,11 @@ from webtools.errors import WebError
 from webtools.formats.pdf import calls
 from webtools.formats.pdf.lines import Box, Page, commonest, make_lines
 from webtools.formats.pdf.words import Fonts, read_characters, read_words
-from webtools.text import one_line
+from webtools.text import MAX_TITLE, one_line
 
 MAX_PAGE_CHARS = 1_000_000  # a dense page has 10,000, and a long web page on one sheet 200,000
 MAX_OBJECTS = 20_000  # a page with more is a chart or a map, and is not searched for rules
 MAX_BOOKMARKS = 50_000
-MAX_TITLE = 200
 
 _FAULTS = {
     raw.FPDF_ERR_PASSWORD: "is locked with a password",
