@@ -8,6 +8,7 @@ import zlib
 from pdfs import build, text
 
 _EXTRA = 8  # the number of the first extra object in a PDF of one page
+_FONT = "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>"
 
 
 def _deflated(megabytes, bits):
@@ -80,16 +81,27 @@ def pdf_stream(site):
     return site.add("/stream.pdf", pdf)
 
 
-def pdf_forms(site):
-    """Twelve forms, of which each draws the next ten times."""
+def _uses(number):
+    return f"/Resources << /XObject << /X {number} 0 R >> /Font << /plain {_FONT} >> >>"
 
-    def uses(number):
-        return f"/Resources << /XObject << /X {number} 0 R >> >>"
 
+def _forms(first):
+    """Twelve forms, of which each draws the next ten times. `first` is their first number."""
     form = "/Subtype /Form /BBox [0 0 612 792]"
-    forms = [_stream(f"{form} {uses(_EXTRA + n)}", "/X Do " * 10) for n in range(1, 13)]
-    forms.append(_stream(f"{form} /Resources 3 0 R", text(72, 72, "Again.")))
-    return site.add("/forms.pdf", build(["/X Do"], page_entries=uses(_EXTRA), extra=forms))
+    forms = [_stream(f"{form} {_uses(first + n)}", "/X Do " * 10) for n in range(1, 13)]
+    return [*forms, _stream(f"{form} /Resources 3 0 R", text(72, 72, "Again."))]
+
+
+def pdf_forms(site):
+    pdf = build(["/X Do"], page_entries=_uses(_EXTRA), extra=_forms(_EXTRA))
+    return site.add("/forms.pdf", pdf)
+
+
+def pdf_with_a_slow_page(site, pages, slow):
+    contents = [text(72, 300, f"Here is word{n}x.") for n in range(1, pages + 1)]
+    contents[slow - 1] = "/X Do"
+    first = _EXTRA + 2 * (pages - 1)
+    return site.add("/slow.pdf", build(contents, page_entries=_uses(first), extra=_forms(first)))
 
 
 def zip_part(site):

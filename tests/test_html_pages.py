@@ -223,3 +223,16 @@ def test_tag_soup_loses_no_word_and_forges_no_mark(seed):
             marks = re.sub("[^\x00-\x08\x0b-\x1f]", "", block.text)
             links = marks.replace(SYNTAX_START + SYNTAX_END, "")
             assert links == (LINK_START + LINK_END) * len(block.links), source
+
+
+def test_later_forum_replies_are_kept():
+    def post(number):
+        words = prose(f"post{number}", 6) if number < 3 else f"<p>That fixed case {number} for me."
+        head = f"<a class=username href=/member/{number}>user{number}</a> <time>2 May 2020</time>"
+        return (
+            f"<div class=post><div class=author>{head}</div><div class=message>{words}</div></div>"
+        )
+
+    posts = "".join(map(post, range(12)))
+    text = read(f"<title>Forum thread</title><h1>Help</h1><div class=thread>{posts}</div>").text
+    assert all(f"That fixed case {number} for me." in text for number in range(3, 12))

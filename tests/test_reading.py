@@ -249,3 +249,10 @@ def test_one_line_of_json_is_paged_and_searched():
     document = webtools.convert(data.encode(), "", "application/json")
     assert "".join(view.text for _, view in windows(document, 5000, None, full=False)) == data
     assert '"key4321":4321' in document.focus("key4321", 700)
+
+
+def test_code_that_a_passage_announces_comes_with_it():
+    lead = f"<p>{'Nothing else is needed for it. ' * 6}To frobnicate a widget, write:"
+    filler = "".join(f"<h2>Part {n}</h2><p>{'Other words stand here. ' * 20}" for n in range(20))
+    document = webtools.convert(f"{filler}<h2>Use</h2>{lead}<pre>x = go(1)</pre>{filler}".encode())
+    assert "x = go(1)" in document.focus("frobnicate a widget", 1500)

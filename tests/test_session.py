@@ -11,6 +11,7 @@ from functools import partial
 
 import pytest
 
+import bombs
 import webtools
 from duckduckgo import BLOCK_PAGE, results_page
 from pdfs import make_pdf, make_scan
@@ -265,3 +266,23 @@ async def test_a_change_to_the_settings_file_counts_at_the_next_call(web, site):
     path.parent.mkdir(parents=True)
     path.write_text("max_chars = 1000")
     assert len((await one(web, url)).text) <= 1000
+
+
+@pytest.mark.parametrize("status", [200, 403, 404, 503])
+async def test_a_check_for_bots_is_blocked_whatever_its_status(web, site, status):
+    wall = "<title>Just a moment...</title><p>Verify you are human.<script>_cf_chl_opt={}</script>"
+    assert (await one(web, site.add("/", wall, status=status))).error.kind == "blocked"
+
+
+async def test_a_long_pdfs_outline_is_its_bookmarks(web, site):
+    marks = [(1, "Start", 1), (1, "Far chapter", 290)]
+    pdf = make_pdf([f"Words on page {n}." for n in range(320)], bookmarks=marks)
+    page = await one(web, site.add("/", pdf), max_chars=600)
+    assert "- Far chapter (page=290)" in page.text
+
+
+async def test_a_pdf_query_that_the_deadline_cuts_names_the_pages_left(web, site, monkeypatch):
+    url = bombs.pdf_with_a_slow_page(site, pages=400, slow=390)
+    monkeypatch.setenv("WEBTOOLS_TIMEOUT", "6")
+    page = await one(web, url, query="word7x")
+    assert "word7x" in page.text and re.search(r"Not searched yet: pages \d+-400", str(page))
