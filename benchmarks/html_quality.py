@@ -27,7 +27,7 @@ from resiliparse.extract.html2text import extract_plain_text
 import html_manuals
 import html_train
 import score_html
-from webtools.errors import WebError
+from webtools.base.errors import WebError
 from webtools.formats import html
 
 RESULTS = Path(__file__).parent / "results" / "html.json"

@@ -27,8 +27,8 @@ from scipy.special import expit
 
 import html_labels
 import score_html
+from webtools.base.errors import WebError
 from webtools.document import Document
-from webtools.errors import WebError
 from webtools.formats import html
 from webtools.formats.html import content, features, model
 from webtools.formats.html.layout import Layout

@@ -66,7 +66,8 @@ def exa(handler):
 
 async def agent(name):
     """Print, for each search, whether it was answered and how long it took."""
-    from webtools import errors, search, settings, store
+    from webtools import search
+    from webtools.base import errors, settings, store
     from webtools.net.client import Client
 
     client, chosen = Client(), settings.load()

@@ -39,7 +39,8 @@ from harness import (
 import bombs as served
 from pdfs import make_pdf
 from pi import extract, page, search, until
-from webtools import reading, store
+from webtools import reading
+from webtools.base import store
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 DEADLINE = 20  # the default of the timeout setting

@@ -4,8 +4,8 @@ import pytest
 
 from duckduckgo import results_page
 from test_search import HITS, web, write_settings  # noqa: F401
+from webtools.base.settings import config_path
 from webtools.frontends.doctor import report
-from webtools.settings import config_path
 
 
 async def test_it_shows_each_setting_with_its_origin_and_asks_only_chosen_providers(web):

@@ -6,7 +6,7 @@ import pytest
 
 import webtools
 from webtools import formats
-from webtools.errors import WebError
+from webtools.base.errors import WebError
 from webtools.formats import office
 
 OPEN = "http://schemas.openxmlformats.org"

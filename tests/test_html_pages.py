@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from webtools.base.errors import WebError
 from webtools.document import LINK_END, LINK_START, SYNTAX_END, SYNTAX_START
-from webtools.errors import WebError
 from webtools.formats import html
 
 URL = "https://example.org/docs/a"

@@ -10,7 +10,8 @@ import zlib
 import brotli
 import pytest
 
-from webtools.errors import WebError
+from webtools.base import limits
+from webtools.base.errors import WebError
 from webtools.net import body
 
 if sys.version_info >= (3, 14):
@@ -83,7 +84,7 @@ async def test_damaged_data_is_an_error():
 
 @each_encoding
 async def test_a_bomb_is_refused_at_the_limit_while_other_tasks_run(name):
-    bomb = PACK[name](bytes(body.MAX_FILE))
+    bomb = PACK[name](bytes(limits.MAX_FILE))
     tracemalloc.start()
     task, turns = asyncio.create_task(failure(bomb, name)), 0
     while not task.done():
@@ -92,13 +93,13 @@ async def test_a_bomb_is_refused_at_the_limit_while_other_tasks_run(name):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert task.result().kind == "too_large"
-    assert peak < 1.8 * body.MAX_TEXT
+    assert peak < 1.8 * limits.MAX_TEXT
     assert turns > 32
 
 
 @pytest.mark.parametrize(
     ("start", "limit"),
-    [(b"<p>", body.MAX_TEXT), (b"\n%PDF-1.7", body.MAX_FILE), (b"PK\3\4", body.MAX_FILE)],
+    [(b"<p>", limits.MAX_TEXT), (b"\n%PDF-1.7", limits.MAX_FILE), (b"PK\3\4", limits.MAX_FILE)],
 )
 def test_the_limit_depends_on_how_the_body_starts(start, limit):
     data = body.Buffer()

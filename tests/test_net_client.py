@@ -18,11 +18,12 @@ import pytest
 import trustme
 
 from servers import Site
-from webtools.errors import WebError
-from webtools.net import addresses, body, client
+from webtools.base import limits
+from webtools.base.errors import WebError
+from webtools.base.settings import Settings
+from webtools.net import addresses, client
 from webtools.net.client import Client, Trail
 from webtools.net.policy import Policy
-from webtools.settings import Settings
 
 PUBLIC, PRIVATE = "127.0.0.1", "127.0.0.2"
 OK = b"HTTP/1.1 200 OK\r\n"
@@ -494,7 +495,7 @@ async def test_an_error_status_is_not_hidden_by_a_fault_in_its_body(web, site):
 
 
 async def test_an_announced_size_is_refused_without_the_download(web, site):
-    for size in body.MAX_TEXT + 1, 2**40:
+    for size in limits.MAX_TEXT + 1, 2**40:
         url = raw(site, OK + b"Content-Length: %d\r\n\r\n" % size + b"a" * 2000, drip=b"a")
         assert "over the limit" in await web.fails(url, "too_large")
 
@@ -507,7 +508,7 @@ async def test_endless_chunks_and_bombs_are_refused(web, site):
 
 
 async def test_a_pdf_may_be_larger_than_text(web, site):
-    pdf = b"%PDF-1.7" + bytes(body.MAX_TEXT)
+    pdf = b"%PDF-1.7" + bytes(limits.MAX_TEXT)
     assert len((await web.get(site.add("/", pdf, "application/octet-stream"))).body) == len(pdf)
 
 

@@ -7,13 +7,13 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 import pytest
 import yarl
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
+from webtools.base.settings import Settings
 from webtools.net.addresses import METADATA, why_not_public
 from webtools.net.client import follow
 from webtools.net.environment import proxy_for
 from webtools.net.policy import Policy, parse
 from webtools.net.reply import Reply
-from webtools.settings import Settings
 
 PUBLIC = """1.1.1.1 9.255.255.255 11.0.0.0 100.63.255.255 100.128.0.0 126.255.255.255 128.0.0.0
 169.253.255.255 169.255.0.0 172.15.255.255 172.32.0.0 192.0.1.1 192.167.255.255 192.169.0.0

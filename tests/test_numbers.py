@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from webtools import numbers, store
+from webtools import numbers
+from webtools.base import store
 from webtools.numbers import Entry, Numbers, SharedNumbers
 
 

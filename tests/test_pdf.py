@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from pdfs import PICTURE, build, lines, make_pdf, make_scan, rule, text
+from webtools.base.errors import WebError
 from webtools.document import PART_PAGES, WHOLE_PDF_PAGES
-from webtools.errors import WebError
 from webtools.formats.pdf import engine, read, render
 
 PROSE = (

@@ -13,11 +13,11 @@ from itertools import pairwise
 import pytest
 
 from duckduckgo import BLOCK_PAGE, results_page
-from webtools import store
-from webtools.errors import WebError
+from webtools.base import store
+from webtools.base.errors import WebError
+from webtools.base.settings import PROVIDERS, config_path, load
 from webtools.net.client import Client
 from webtools.search import Hit, Query, Searcher, consent, pace
-from webtools.settings import PROVIDERS, config_path, load
 
 JSON = "application/json"
 HITS = [(f"Title {n}", f"https://{n}.example.org/", f"Snippet {n}") for n in range(10)]
@@ -241,7 +241,8 @@ async def test_the_place_of_a_killed_process_lapses(web, skip):
 
 AGENT = """
 import asyncio, contextlib, sys
-from webtools import errors, search, settings, store
+from webtools import search
+from webtools.base import errors, settings, store
 from webtools.net.client import Client
 
 async def main():

@@ -8,12 +8,12 @@ import pytest
 
 from duckduckgo import result, results_page
 from test_search import EXA, HITS, JSON, TAVILY, web  # noqa: F401
-from webtools import settings
-from webtools.errors import WebError
+from webtools.base import settings
+from webtools.base.errors import WebError
+from webtools.base.text import one_line
 from webtools.net.policy import parse
 from webtools.search import Hit, Query
 from webtools.search.endpoint import MAX_SNIPPET, PROVIDERS, Endpoint
-from webtools.text import one_line
 
 # ruff: noqa: F811
 

@@ -16,7 +16,8 @@ import webtools
 from duckduckgo import BLOCK_PAGE, results_page
 from pdfs import make_pdf, make_scan
 from servers import Site
-from webtools import WebError, store, tools
+from webtools import WebError, tools
+from webtools.base import store
 from webtools.net import addresses
 from webtools.net.policy import Policy
 
@@ -262,7 +263,7 @@ async def test_a_scan_says_so_and_comes_as_a_picture_where_one_can_be_shown(web,
 async def test_a_change_to_the_settings_file_counts_at_the_next_call(web, site):
     url = site.add("/", LONG)
     assert len((await one(web, url)).text) > 5000
-    path = webtools.settings.config_path()
+    path = webtools.base.settings.config_path()
     path.parent.mkdir(parents=True)
     path.write_text("max_chars = 1000")
     assert len((await one(web, url)).text) <= 1000

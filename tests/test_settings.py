@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from webtools import settings
-from webtools.errors import WebError
-from webtools.settings import Settings, config_path, load
+from webtools.base import settings
+from webtools.base.errors import WebError
+from webtools.base.settings import Settings, config_path, load
 
 SAMPLE = '# Réglages\nmax_chars = 5000\ndeny_hosts = ["bücher.test"]\nproxy_dns = true\n'
 

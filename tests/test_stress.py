@@ -16,8 +16,8 @@ from pdfs import make_pdf
 from pi import extract, page, until
 from test_worker import Worker
 from webtools import WebError, child, conversion
+from webtools.base.store import Cache
 from webtools.snapshots import MEMORY_PAGES, Snapshot, Snapshots
-from webtools.store import Cache
 
 _strangers = set()  # processes that earlier tests have left
 

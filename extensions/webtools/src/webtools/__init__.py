@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from webtools.base.errors import WebError
     from webtools.conversion import convert
     from webtools.document import Document
-    from webtools.errors import WebError
     from webtools.results import Found, Page, Pages, Result
     from webtools.session import Session
 
@@ -16,7 +16,7 @@ __all__ = ["Document", "Found", "Page", "Pages", "Result", "Session", "WebError"
 _MODULES = {
     "convert": "conversion",
     "Document": "document",
-    "WebError": "errors",
+    "WebError": "base.errors",
     "Session": "session",
     **dict.fromkeys(("Found", "Page", "Pages", "Result"), "results"),
 }

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
 
 MAX_MEMORY = 2 * 2**30
 _START = (

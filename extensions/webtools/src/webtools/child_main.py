@@ -9,9 +9,9 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any
 
+from webtools.base.errors import WebError
 from webtools.child import MAX_MEMORY
 from webtools.conversion import read_here
-from webtools.errors import WebError
 
 _RETIRE_MEMORY = 150 * 2**20  # a child that has grown to this is not kept for the next job
 

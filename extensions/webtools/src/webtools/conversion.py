@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from webtools import formats
+from webtools.base.errors import WebError
+from webtools.base.limits import check_size
 from webtools.document import PART_PAGES, Document
-from webtools.errors import WebError
-from webtools.net.body import check_size
 
 # Views are made in the caller's process, at a cost for each block. A manual of 2,400 pages has
 # about 50,000.

@@ -8,15 +8,15 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 
 from webtools import conversion, reading
+from webtools.base.errors import WebError
+from webtools.base.text import MAX_TITLE, one_line, ranges
 from webtools.document import PAGE_SPAN, PART_PAGES, Document
-from webtools.errors import WebError
 from webtools.net.policy import Policy, Target, parse
 from webtools.numbers import Entry, Numbers
 from webtools.pages import Loader
 from webtools.reading.writer import LinkStyle
 from webtools.results import Image, Page, disarm
 from webtools.snapshots import Snapshot, Snapshots
-from webtools.text import MAX_TITLE, one_line, ranges
 
 WINDOW_PAGES = 10  # of a long PDF: a window this near the end of a part needs the next part too
 RANKING_SECONDS = 2  # kept back from the deadline, to answer from the parts converted by then

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from webtools import store
-from webtools.errors import WebError
+from webtools.base import store
+from webtools.base.errors import WebError
 
 T = TypeVar("T")
 

@@ -9,14 +9,14 @@ from http import HTTPStatus
 from typing import Any
 
 from webtools import conversion, formats, sites
+from webtools.base.errors import WebError
+from webtools.base.text import one_line
+from webtools.base.threads import in_thread
 from webtools.document import Document
-from webtools.errors import WebError
 from webtools.net.client import Client, Trail, follow
 from webtools.net.policy import Policy, Target
 from webtools.net.reply import Reply
 from webtools.snapshots import Snapshot, Snapshots
-from webtools.text import one_line
-from webtools.threads import in_thread
 
 REUSE_SECONDS = 15 * 60
 MAX_CHILDREN = 5  # one for each page of a call, so that a slow file holds up no other

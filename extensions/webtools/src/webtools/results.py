@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from webtools.errors import WebError
-from webtools.text import UNSEEN
+from webtools.base.errors import WebError
+from webtools.base.text import UNSEEN
 
 _GAP = rf"{UNSEEN}\s{{0,9}}+{UNSEEN}"
 _MARK = f"(?i)<(?={_GAP}/?{_GAP}{UNSEEN.join('page_text')})"

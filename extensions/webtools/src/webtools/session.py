@@ -10,8 +10,11 @@ from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, Self
 
-from webtools import settings, tools
-from webtools.errors import WebError
+from webtools import tools
+from webtools.base import settings
+from webtools.base.errors import WebError
+from webtools.base.store import Cache
+from webtools.base.text import one_line
 from webtools.extraction import Extractor, Wish
 from webtools.net.client import Client
 from webtools.net.policy import Policy, parse
@@ -19,8 +22,6 @@ from webtools.numbers import Entry, Numbers
 from webtools.pages import Loader
 from webtools.results import Found, Page, Pages, Result
 from webtools.snapshots import Snapshots
-from webtools.store import Cache
-from webtools.text import one_line
 
 if TYPE_CHECKING:
     from webtools.document import Document

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from webtools import __version__
+from webtools.base.store import Cache
 from webtools.document import Document
 from webtools.net.policy import Policy, parse
-from webtools.store import Cache
 
 KEEP_SECONDS = 4 * 3600  # for reading on; whether a new read may reuse a page is another matter
 MEMORY_CHARS = 3_000_000  # of the pages held in memory, besides the latest

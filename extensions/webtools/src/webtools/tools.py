@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
+from webtools.base.text import one_line
 from webtools.results import Found, Pages
-from webtools.text import one_line
 
 if TYPE_CHECKING:
     from webtools.session import Session

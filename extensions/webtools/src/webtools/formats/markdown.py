@@ -9,9 +9,9 @@ from typing import Any
 import pyromark
 from pyromark import Options
 
+from webtools.base.text import clean, one_line
 from webtools.document import LINK_START, Block, BlockKind, Document, link, syntax
 from webtools.formats.plain import decode, titled
-from webtools.text import clean, one_line
 
 MAX_CHARS = 8_000_000  # takes seconds to parse; a longer file is given as it is
 MAX_LEAD = 40  # lists and quotes are indented no further

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from webtools.base.text import clean
 from webtools.document import Block, Document
 from webtools.formats import markdown, plain
-from webtools.text import clean
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _BLOB = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{100,}")

@@ -7,8 +7,8 @@ from io import BytesIO
 
 import anydoc
 
+from webtools.base.errors import WebError
 from webtools.document import Document
-from webtools.errors import WebError
 from webtools.formats import binary, markdown
 from webtools.formats.plain import file_name, titled
 

@@ -5,8 +5,8 @@ import re
 from contextlib import suppress
 from urllib.parse import unquote
 
+from webtools.base.text import MAX_TITLE, clean, one_line
 from webtools.document import Block, Document
-from webtools.text import MAX_TITLE, clean, one_line
 
 
 def read(data: bytes, url: str, content_type: str) -> Document:

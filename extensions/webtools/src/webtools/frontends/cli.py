@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
 
 from webtools import __version__
-from webtools.errors import WebError
-from webtools.text import clean, ranges
+from webtools.base.errors import WebError
+from webtools.base.text import clean, ranges
 
 if TYPE_CHECKING:
     from webtools.document import Document
@@ -192,8 +192,9 @@ def _convert(source: str, url: str, format: str, full: bool) -> int:
 
 
 def _read_file(source: str, base: str) -> Document:
-    from webtools import conversion, settings
-    from webtools.net.body import MAX_FILE
+    from webtools import conversion
+    from webtools.base import settings
+    from webtools.base.limits import MAX_FILE
 
     try:
         with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:

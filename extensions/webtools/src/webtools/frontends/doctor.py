@@ -11,8 +11,11 @@ from collections import Counter
 from contextlib import closing
 from importlib import metadata
 
-from webtools import __version__, store
-from webtools.errors import WebError
+from webtools import __version__
+from webtools.base import store
+from webtools.base.errors import WebError
+from webtools.base.settings import NAMES, Settings, config_path, load
+from webtools.base.text import one_line
 from webtools.net.client import Client
 from webtools.net.environment import tls_context
 from webtools.net.reply import Reply
@@ -20,8 +23,6 @@ from webtools.search import Query, Searcher
 from webtools.search.endpoint import PROVIDERS, Endpoint
 from webtools.search.pace import in_words
 from webtools.search.provider import Unrecognised, read_json
-from webtools.settings import NAMES, Settings, config_path, load
-from webtools.text import one_line
 
 PROBE = Query("python programming language")  # every provider has hits for it
 _LIBRARIES = ("aiohttp", "ada-url", "turbohtml", "pypdfium2")

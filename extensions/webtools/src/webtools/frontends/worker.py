@@ -31,9 +31,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from webtools import Session, tools
+from webtools.base.text import one_line
 from webtools.net.client import Client
 from webtools.numbers import Numbers
-from webtools.text import one_line
 
 Message = dict[str, Any]
 

@@ -3,22 +3,20 @@
 The HTTP client's own decoding would pass off a compressed body that was cut short as a whole one.
 """
 
+import asyncio
 import io
 import sys
 import zlib
 from collections.abc import Generator, Iterator
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
+from webtools.base.limits import HEAD, check_size
 
-MAX_TEXT = 32 * 2**20
-MAX_FILE = 64 * 2**20  # PDF and Office files
 ENCODINGS = "gzip, deflate, br, zstd"
 _MAX_LAYERS = 3  # a misconfigured server and its CDN may each compress
 _MAX_STREAMS = 2000  # compressed streams in one body: mostly one, at worst one for each 64 kB
 _STEP = 2**18  # bytes decoded between two turns of the event loop: about a millisecond
-_HEAD = 1024  # a PDF's mark may come this late
 _GZIP = b"\x1f\x8b"
-_OFFICE = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 
 # Yields the pieces of one compressed stream, and returns how many bytes of input it took.
 Pieces = Generator[bytes, None, int]
@@ -34,17 +32,9 @@ class Buffer(io.BytesIO):
 
     def add(self, piece: bytes) -> None:
         self.write(piece)
-        self._head += piece[: _HEAD - len(self._head)]
-        unknown = self._compressed or len(self._head) < _HEAD
+        self._head += piece[: HEAD - len(self._head)]
+        unknown = self._compressed or len(self._head) < HEAD
         check_size(max(self.tell(), self._announced), None if unknown else self._head)
-
-
-def check_size(size: int, start: bytes | None) -> None:
-    """Refuse a body that is over the limit of its kind, which its `start` tells, if known."""
-    is_file = start is None or b"%PDF-" in start[:_HEAD] or start.startswith(_OFFICE)
-    if size > (MAX_FILE if is_file else MAX_TEXT):
-        limits = f"{MAX_TEXT >> 20} MB of text, {MAX_FILE >> 20} MB of PDF or Office file"
-        raise WebError("too_large", f"The page is over the limit ({limits}). Download it instead.")
 
 
 def layers(header: str) -> list[str]:
@@ -59,8 +49,6 @@ def layers(header: str) -> list[str]:
 
 async def decode(data: bytes, names: list[str]) -> bytes:
     """Undo the `layers` of a body, in steps so short that other work and the deadline go on."""
-    import asyncio  # slow, and converting a file needs only this module's limits
-
     for depth, name in enumerate(names, 1):
         output = Buffer(compressed=depth < len(names))
         for piece in _pieces(memoryview(data), name):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import string
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import nullcontext
@@ -10,12 +11,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import quote
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
+from webtools.base.settings import Settings, config_path
 from webtools.net import policy
 from webtools.net.addresses import Address
 from webtools.net.policy import Policy, Route, Target
 from webtools.net.reply import REDIRECTS, Reply
-from webtools.settings import Settings, config_path
 
 if TYPE_CHECKING:
     from aiohttp import CookieJar
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
 
 MAX_HOPS = 10
 PROXIED_LOOKUP_SECONDS = 5  # where only the proxy has DNS, a look-up may hang rather than fail
-ACCEPT = "text/markdown, text/html;q=0.9, */*;q=0.1"
+# Markdown is not named: many servers would send an automatic one, which loses fences and anchors.
+ACCEPT = "text/html, application/xhtml+xml, */*;q=0.8"
 
 Resolver = Callable[[str], Awaitable[Sequence[Address]]]
 
@@ -37,6 +39,9 @@ class Trail:
     private: bool = False  # whether any hop was to a private host
     hops: tuple[str, ...] = ()
     cookies: CookieJar | None = None
+    fragment: str = ""  # the last one that a redirect named
+    lifetime: float = math.inf  # seconds for which the headers of every hop allow reuse
+    no_store: bool = False  # whether any hop was marked so
 
 
 class Client:
@@ -67,33 +72,52 @@ class Client:
         self, url: str, rules: Policy, trail: Trail, headers: Mapping[str, str] | None = None
     ) -> Reply:
         """Fetch a URL that is not trusted. `headers` go to its own origin alone."""
-        from webtools.net.environment import proxy_for
-
         target = policy.parse(url)
         origin = target.origin
         own = {name.title(): value for name, value in (headers or {}).items()}
         while len(trail.hops) <= MAX_HOPS:
-            rules.check(target, public_only=trail.public_only)
-            proxy = proxy_for(*target.origin)
-            route = await self._route(target, rules, trail, proxied=bool(proxy))
-            trail.hops += (target.url,)
-            trail.private |= route.private
-            trail.public_only |= not route.private
             if target.origin != origin:
                 own = {}
-            reply = await self.transport.send(
-                target.url,
-                {"Accept": ACCEPT, **_cookie_header(trail, target), **own},
-                route=route,
-                proxy=proxy,
-                settings=rules.settings,
-            )
+            sent = {"Accept": ACCEPT, **_cookie_header(trail, target), **own}
+            reply = await self.exchange(target, rules, trail, sent)
             _keep_cookies(trail, reply)
             if reply.status not in REDIRECTS or "location" not in reply.headers:
                 return reply
             location = quote(reply.headers["location"], string.punctuation, "latin-1")
             target = follow(location, target.url)
+            trail.fragment = target.fragment or trail.fragment
         raise WebError("http", f"The page redirects over {MAX_HOPS} times. Use another source.")
+
+    async def exchange(
+        self,
+        target: Target,
+        rules: Policy,
+        trail: Trail,
+        headers: Mapping[str, str],
+        method: str = "GET",
+        data: bytes | None = None,
+    ) -> Reply:
+        """One guarded hop: no redirect is followed, and no cookie kept."""
+        from webtools.net.environment import proxy_for
+
+        rules.check(target, public_only=trail.public_only)
+        proxy = proxy_for(*target.origin)
+        route = await self._route(target, rules, trail, proxied=bool(proxy))
+        trail.hops += (target.url,)
+        trail.private |= route.private
+        trail.public_only |= not route.private
+        reply = await self.transport.send(
+            target.url,
+            headers,
+            route=route,
+            proxy=proxy,
+            settings=rules.settings,
+            method=method,
+            data=data,
+        )
+        trail.lifetime = reply.lifetime(trail.lifetime)
+        trail.no_store |= reply.no_store
+        return reply
 
     async def call(
         self, url: str, settings: Settings, headers: Mapping[str, str], data: bytes | None = None
@@ -106,8 +130,9 @@ class Client:
         parts = urlsplit(url)
         port = parts.port or (443 if parts.scheme == "https" else 80)
         proxy = proxy_for(parts.scheme, parts.hostname or "", port)
+        method = "GET" if data is None else "POST"
         return await self.transport.send(
-            url, headers, route=None, proxy=proxy, settings=settings, data=data
+            url, headers, route=None, proxy=proxy, settings=settings, method=method, data=data
         )
 
     async def _route(self, target: Target, rules: Policy, trail: Trail, *, proxied: bool) -> Route:

@@ -11,9 +11,9 @@ from functools import lru_cache
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
+from webtools.base.threads import in_thread
 from webtools.net.addresses import Address
-from webtools.threads import in_thread
 
 _lookups = threading.BoundedSemaphore(64)  # a look-up that hangs keeps its thread
 

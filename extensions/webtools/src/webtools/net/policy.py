@@ -8,12 +8,12 @@ from ipaddress import ip_address
 
 import ada_url
 
-from webtools.errors import WebError
-from webtools.links import MAX_URL
+from webtools.base.errors import WebError
+from webtools.base.limits import MAX_URL
+from webtools.base.settings import HOST_NAME, Settings, config_path
+from webtools.base.text import one_line
 from webtools.net import addresses
 from webtools.net.addresses import Address
-from webtools.settings import HOST_NAME, Settings, config_path
-from webtools.text import one_line
 
 # Ports of other protocols, which browsers refuse too (the WHATWG Fetch standard's list).
 _BAD_PORTS = frozenset(

@@ -20,6 +20,10 @@ class Reply:
     def content_type(self) -> str:
         return self.headers.get("content-type", "")
 
+    @property
+    def no_store(self) -> bool:
+        return "no-store" in self.headers.get("cache-control", "").lower()
+
     def lifetime(self, most: float) -> float:
         """For how many seconds, up to `most`, the headers allow this reply to be reused."""
         control = (self.headers.get("cache-control") or self.headers.get("pragma", "")).lower()

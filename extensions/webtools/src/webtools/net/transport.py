@@ -12,14 +12,15 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.connector import Connection
 
 from webtools import __version__
-from webtools.errors import WebError
+from webtools.base.errors import WebError
+from webtools.base.limits import MAX_FILE
+from webtools.base.settings import Settings, config_path
+from webtools.base.text import one_line
 from webtools.net import body
 from webtools.net.addresses import Address
 from webtools.net.environment import resolve, tls_context
 from webtools.net.policy import Route
 from webtools.net.reply import REDIRECTS, Reply
-from webtools.settings import Settings, config_path
-from webtools.text import one_line
 
 USER_AGENT = f"webtools/{__version__} (web reader for coding agents)"
 MAX_HEADER = 65_536  # real sites send 34 kB
@@ -113,9 +114,10 @@ class Transport:
         route: Route | None,
         proxy: str | None,
         settings: Settings,
+        method: str = "GET",
         data: bytes | None = None,
     ) -> Reply:
-        """GET `url`, or POST `data` to it. Without a `route` the URL is trusted."""
+        """One request. Without a `route` the URL is trusted."""
         address = yarl.URL(url, encoded=True)
         host = address.raw_host or ""
         options: dict[str, Any] = {}
@@ -130,7 +132,7 @@ class Transport:
         token = _checked.set(direct.addresses if direct else None)
         try:
             async with self._pool(direct, settings).request(
-                "GET" if data is None else "POST",
+                method,
                 address,
                 headers=headers,
                 data=data,
@@ -173,9 +175,9 @@ async def _body(response: _Response, headers: Mapping[str, str]) -> bytes:
 
 async def _read(response: _Response, layers: list[str]) -> bytes:
     size = response.content_length or 0
-    if size > body.MAX_FILE:
+    if size > MAX_FILE:
         what = f"{one_line(response.content_type, 80)}, {size / 2**20:,.0f} MB"
-        message = f"The file ({what}) is over the limit of {body.MAX_FILE >> 20} MB."
+        message = f"The file ({what}) is over the limit of {MAX_FILE >> 20} MB."
         raise WebError("too_large", f"{message} Download it instead.")
     data = body.Buffer(size, compressed=bool(layers))
     async for chunk in response.content.iter_any():

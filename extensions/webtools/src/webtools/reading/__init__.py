@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from webtools.base.errors import WebError
+from webtools.base.text import one_line, ranges
 from webtools.document import PAGE_SPAN, Document
-from webtools.errors import WebError
 from webtools.reading.outline import outline
 from webtools.reading.sections import Sections
 from webtools.reading.window import window
 from webtools.reading.writer import LinkStyle, Writer
-from webtools.text import one_line, ranges
 
 OUTLINE_SHARE = 5  # an outline takes at most a fifth of a page's budget
 MUCH_SKIPPED = 1000  # characters; also a third of what was passed over or shown

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
+from webtools.base.text import one_line
 from webtools.document import Document
 from webtools.reading.sections import Sections
 from webtools.reading.writer import defuse
-from webtools.text import one_line
 
 MAX_TITLE = 70
 _HEAD = "Outline:"

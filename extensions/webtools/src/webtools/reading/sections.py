@@ -5,9 +5,9 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from webtools.base.text import one_line
 from webtools.document import Whole
 from webtools.reading.writer import defuse
-from webtools.text import one_line
 
 TERM_RANK = 6  # added to a term's level, which puts it below every heading
 

@@ -4,9 +4,9 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 
+from webtools.base.text import UNSEEN
 from webtools.document import LINK_END, LINK_START, Block, Document
-from webtools.links import LINK, Links, destination
-from webtools.text import UNSEEN
+from webtools.document.links import LINK, Links, destination
 
 # The model will want these for a command, so they keep their address.
 _DOWNLOAD = re.compile(

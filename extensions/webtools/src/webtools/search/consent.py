@@ -8,8 +8,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from webtools.base.settings import Settings, config_path
 from webtools.search import exa
-from webtools.settings import Settings, config_path
 
 # Shows a question with choices; returns the one chosen, or None when nobody answers.
 Ask = Callable[[str, Sequence[str]], Awaitable[str | None]]

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlencode
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
 from webtools.net.reply import Reply
 from webtools.search.provider import (
     Blocked,

@@ -8,14 +8,14 @@ import re
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
+from webtools.base.settings import Settings
+from webtools.base.text import MAX_TITLE, one_line
 from webtools.net import policy
 from webtools.net.client import Client
 from webtools.net.reply import seconds_until
 from webtools.search import brave, duckduckgo, exa, searxng, tavily
 from webtools.search.provider import Blocked, Hit, Provider, Query, Request, Unrecognised
-from webtools.settings import Settings
-from webtools.text import MAX_TITLE, one_line
 
 PROVIDERS: dict[str, Provider] = {
     module.PROVIDER.name: module.PROVIDER for module in (duckduckgo, exa, tavily, brave, searxng)

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
 from webtools.net.reply import Reply
 from webtools.search.provider import (
     Blocked,

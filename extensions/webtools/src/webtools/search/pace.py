@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 
-from webtools import store
+from webtools.base import store
 
 FIRST_REST = 120  # measured: DuckDuckGo's blocks cleared after 60 to 120 s
 MAX_GROWTH = 3600  # its blocks have also been reported to last about an hour

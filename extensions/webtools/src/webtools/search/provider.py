@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
+from webtools.base.text import one_line
 from webtools.net.reply import Reply
-from webtools.text import one_line
 
 
 @dataclass(frozen=True)

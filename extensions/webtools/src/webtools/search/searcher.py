@@ -6,7 +6,10 @@ import time
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
+from webtools.base.settings import Settings, config_path
+from webtools.base.store import Cache
+from webtools.base.text import one_line
 from webtools.net import policy
 from webtools.net.client import Client
 from webtools.search import consent
@@ -14,9 +17,6 @@ from webtools.search.consent import FALLBACK, Ask
 from webtools.search.endpoint import PROVIDERS, Endpoint
 from webtools.search.pace import Pace, in_words
 from webtools.search.provider import BadKey, Blocked, Hit, Query, Request, Unrecognised
-from webtools.settings import Settings, config_path
-from webtools.store import Cache
-from webtools.text import one_line
 
 CACHE_SECONDS = 15 * 60
 MAX_WAIT = 30  # a longer queue is refused at once: ten searches at the default pace

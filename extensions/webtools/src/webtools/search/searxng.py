@@ -1,6 +1,6 @@
 """A SearXNG instance of the user's choice."""
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
 from webtools.net.reply import REDIRECTS, Reply
 from webtools.search.provider import (
     Blocked,

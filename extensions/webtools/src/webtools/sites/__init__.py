@@ -4,11 +4,11 @@ import re
 from collections.abc import Awaitable, Mapping
 from typing import Protocol
 
+from webtools.base.errors import WebError
+from webtools.base.settings import Settings
 from webtools.document import Block, Document, link
-from webtools.errors import WebError
 from webtools.net.policy import Target
 from webtools.net.reply import Reply
-from webtools.settings import Settings
 
 _GITHUB = ("github.com", "www.github.com", "api.github.com", "raw.githubusercontent.com")
 _STACK_EXCHANGE = re.compile(

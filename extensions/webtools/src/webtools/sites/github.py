@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import parse_qs, quote, unquote, urljoin, urlsplit
 
+from webtools.base.errors import WebError
+from webtools.base.text import clean
+from webtools.base.threads import in_thread
 from webtools.document import Block, Document, link
-from webtools.errors import WebError
 from webtools.formats import markdown, plain
 from webtools.net.policy import Target
 from webtools.net.reply import Reply
@@ -22,8 +24,6 @@ from webtools.sites.sources import (
     start,
     together,
 )
-from webtools.text import clean
-from webtools.threads import in_thread
 
 API = "https://api.github.com"
 RAW = "https://raw.githubusercontent.com"

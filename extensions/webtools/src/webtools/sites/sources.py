@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from webtools import formats
+from webtools.base.errors import WebError
+from webtools.base.text import one_line
 from webtools.document import Block, Document
-from webtools.errors import WebError
 from webtools.net.policy import Target
 from webtools.net.reply import Reply
-from webtools.text import one_line
 
 MAX_LINE = 300  # of a title, or of the line that names a post's author
 MAX_THREAD = 2_000_000  # characters of posts; 500 ordinary comments have a tenth of that

@@ -5,8 +5,8 @@ import time
 from html import unescape
 from typing import Any
 
+from webtools.base.errors import WebError
 from webtools.document import Block, Document
-from webtools.errors import WebError
 from webtools.net.policy import Target
 from webtools.sites import Get
 from webtools.sites.sources import add_posts, line, parse, post, start, together

@@ -6,12 +6,12 @@ from urllib.parse import urldefrag, urljoin
 
 import turbohtml
 
+from webtools.base.text import one_line
 from webtools.document import Block, Document
 from webtools.formats.html import content, model, walls
 from webtools.formats.html.layout import Layout
 from webtools.formats.html.unseen import remove_unseen
 from webtools.formats.html.walk import Walk
-from webtools.text import one_line
 
 MAX_TITLE = 300
 # How long a page may wait before it sends its reader on. After that, it is there to be read.

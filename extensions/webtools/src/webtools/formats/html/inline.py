@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from turbohtml import Element
 
+from webtools.base.text import clean, one_line
 from webtools.document import LINK_START, SYNTAX_END, SYNTAX_START, link, syntax
-from webtools.links import LINK
-from webtools.text import clean, one_line
+from webtools.document.links import LINK
 
 MAX_DESCRIPTION = 400  # of a picture; longer ones are keyword stuffing
 MAX_MATH_DEPTH = 30

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, compress, repeat
 
 from webtools.document import LINK_END, LINK_START, SYNTAX_START, Block
+from webtools.document.links import LINK
 from webtools.formats.html.walk import Box
-from webtools.links import LINK
 
 OPENING = 100  # bytes of a block whose words count
 MAX_MENU_ITEM = 60  # characters

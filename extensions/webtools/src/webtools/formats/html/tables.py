@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from turbohtml import Element
 
+from webtools.base.text import one_line
 from webtools.document import Block, syntax
 from webtools.formats.html import inline
-from webtools.text import one_line
 
 # Spans may add this many characters to a page. Real tables stay far below; a few kilobytes of
 # spans that multiply would otherwise ask for gigabytes.

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from turbohtml import Document, DocumentFragment, Element, Node, Text
 
+from webtools.base.text import clean, one_line
 from webtools.document import LINK_END, Block, BlockKind, link
 from webtools.formats.html import code, inline, tables
-from webtools.text import clean, one_line
 
 # Each level takes up to three of Python's 1,000 frames. What lies deeper is kept as plain text.
 MAX_DEPTH = 200

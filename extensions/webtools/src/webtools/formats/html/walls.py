@@ -6,8 +6,8 @@ from itertools import accumulate
 
 from turbohtml import Document
 
+from webtools.base.errors import WebError
 from webtools.document import Block
-from webtools.errors import WebError
 
 # A wall says little. Anything longer is content, even an article that quotes every phrase below.
 MAX_WALL_CHARS = 1500

@@ -6,6 +6,7 @@ import struct
 import zlib
 from collections import defaultdict
 
+from webtools.base.text import MAX_TITLE, one_line, ranges
 from webtools.document import PART_PAGES, WHOLE_PDF_PAGES, Block, Document
 from webtools.formats.pdf.engine import Pdf
 from webtools.formats.pdf.flow import Spacing, find_units, join_broken
@@ -15,7 +16,6 @@ from webtools.formats.pdf.margins import strip_margins
 from webtools.formats.pdf.tables import find_tables
 from webtools.formats.pdf.words import Fonts
 from webtools.formats.pdf.writing import Writer
-from webtools.text import MAX_TITLE, one_line, ranges
 
 LONGEST_SIDE = 1568  # pixels; vision models scale a larger picture down to about this size
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import pypdfium2_raw as raw
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
+from webtools.base.text import MAX_TITLE, one_line
 from webtools.formats.pdf import calls
 from webtools.formats.pdf.lines import Box, Page, commonest, make_lines
 from webtools.formats.pdf.words import Fonts, read_characters, read_words
-from webtools.text import MAX_TITLE, one_line
 
 MAX_PAGE_CHARS = 1_000_000  # a dense page has 10,000, and a long web page on one sheet 200,000
 MAX_OBJECTS = 20_000  # a page with more is a chart or a map, and is not searched for rules

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
+from webtools.base.text import clean
 from webtools.document import Block, BlockKind
 from webtools.formats.pdf.code import write_code
 from webtools.formats.pdf.lines import BULLETS, HYPHEN, Line, Unit, has_leader
-from webtools.text import clean
 
 _CJK = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # written without spaces
 _NO_SPACE = re.compile(f"([{_CJK}] [{_CJK}]|\\S[-–—/] \\w)$")

@@ -11,7 +11,7 @@ from typing import Any
 import ada_url
 import platformdirs
 
-from webtools.errors import WebError
+from webtools.base.errors import WebError
 
 PROVIDERS = ("duckduckgo", "exa", "tavily", "brave", "searxng")
 MIN_CHARS = 200  # the least that leaves room for a table's header or a fence, and some text

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import ada_url
 
-from webtools.document import LINK_END, LINK_START
+from webtools.base.limits import MAX_URL
+from webtools.document.marks import LINK_END, LINK_START
 
 LINK = re.compile(f"{LINK_START}([^{LINK_END}]*){LINK_END}")
-MAX_URL = 8192  # what common servers accept in a request line
 
 
 class Links:

@@ -1,25 +1,22 @@
-"""The Document: what every format produces and every view reads."""
+"""A document and its blocks."""
 
 from __future__ import annotations
 
 import json
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
-# A block's text holds two kinds of bracket. They are control characters, which `text.clean` has
-# removed from the page's own words, so a page cannot forge them.
-LINK_START, LINK_END = "\x02", "\x03"  # around a link's words; links do not nest
-SYNTAX_START, SYNTAX_END = "\x0e", "\x0f"  # around what Markdown shows and plain text leaves out
+from webtools.document.links import Links
+from webtools.document.marks import LINK_END, LINK_START, SYNTAX_END, SYNTAX_START
+from webtools.document.whole import Whole
 
 # A PDF of up to this many pages is read whole, in about a second. A longer one is read in parts,
 # so that a page far inside opens without waiting for the pages before it.
 WHOLE_PDF_PAGES = 300
 PART_PAGES = 50
-PAGE_SPAN = 1_000_000  # the offsets set aside for each page of a PDF that is read in parts
 
 _NOT_PLAIN = re.compile(f"{SYNTAX_START}[^{SYNTAX_END}]*{SYNTAX_END}|[{LINK_START}{LINK_END}]")
 _NOT_QUOTE = re.compile("[^>]")
@@ -35,16 +32,6 @@ BlockKind = Literal[
     "page",  # the start of page `level` of a PDF; has no text
     "verbatim",  # a whole text file, as it is; holds no links or syntax
 ]
-
-
-def link(words: str) -> str:
-    """Bracket a link's words. Its target goes into the block's `links`."""
-    return f"{LINK_START}{words}{LINK_END}"
-
-
-def syntax(marks: str) -> str:
-    """Bracket Markdown marks, such as the backtick on either side of inline code."""
-    return f"{SYNTAX_START}{marks}{SYNTAX_END}"
 
 
 @dataclass(slots=True)
@@ -91,6 +78,15 @@ class Block:
         return text
 
 
+class Node(NamedTuple):
+    """A member of a JSON or YAML file, as a stretch of the file's text."""
+
+    start: int  # of its key, if it has one
+    end: int
+    depth: int  # from 1
+    key: str  # in a list, its place, from 0
+
+
 @dataclass
 class Document:
     """A page or file of any format, as a title and a list of blocks."""
@@ -104,6 +100,10 @@ class Document:
     page_count: int = 0  # of a PDF, whichever of its pages the blocks cover
     scans: list[int] = field(default_factory=list)  # PDF pages that are pictures without text
     bookmarks: list[tuple[int, str, int]] = field(default_factory=list)  # level, title, PDF page
+    # Of a text file, whose one block is "verbatim":
+    text_kind: Literal["", "source", "data", "rows"] = ""  # "data" has nodes, "rows" a header
+    nodes: list[Node] = field(default_factory=list, repr=False)  # in the order of their starts
+    header_end: int = 0  # where the header row of a CSV file ends
 
     @property
     def text(self) -> str:
@@ -120,8 +120,6 @@ class Document:
         return _join([(block, text) for block in shown if (text := block.plain)])
 
     def as_markdown(self, *, full: bool = False) -> str:
-        from webtools.links import Links
-
         links = Links(self.url)
         shown = (block for block in self.blocks if full or block.main)
         return _join([(block, links.write(block.markdown, block.links)) for block in shown])
@@ -148,60 +146,9 @@ class Document:
     @classmethod
     def from_json(cls, data: str | bytes) -> Document:
         values = json.loads(data)
-        return cls(**values | {"blocks": list(map(Block, *values["blocks"]))})
-
-
-class Whole:
-    """A document's whole Markdown text, with links as bare words. Offsets count in this text."""
-
-    def __init__(self, document: Document) -> None:
-        self.blocks = blocks = document.blocks
-        self.starts: list[int] = []  # of each block
-        self.ends: list[int] = []
-        parts: list[str] = []
-        end = 0
-        for block in blocks:
-            gap = "" if not parts else "\n" if block.tight else "\n\n"
-            text = block.markdown
-            if block.links:
-                text = text.replace(LINK_START, "").replace(LINK_END, "")
-            parts += gap, text
-            self.starts.append(end + len(gap))
-            end += len(gap) + len(text)
-            self.ends.append(end)
-        self.text = "".join(parts)
-        self.memo: dict[str, Any] = {}  # what `reading` has worked out about this text
-        self.paged = bool(document.page_count)
-        self._in_parts = document.in_parts
-        marks = [i for i, b in enumerate(blocks) if b.kind == "page"] if self.paged else []
-        self._pages = [blocks[index].level for index in marks]
-        self._page_starts = [self.starts[index] for index in marks]
-
-    def block_at(self, position: int) -> int:
-        """The index of the block at `position`; between two blocks, of the later one."""
-        return bisect_right(self.ends, position)
-
-    def page_at(self, position: int) -> int:
-        return self._pages[max(bisect_right(self._page_starts, position) - 1, 0)]
-
-    def page_start(self, page: int) -> int:
-        index = bisect_left(self._pages, page)
-        return self._page_starts[index] if index < len(self._pages) else len(self.text)
-
-    def offset(self, position: int) -> int:
-        """The offset that callers are given for a position in `text`."""
-        if not self._in_parts:
-            return position
-        page = self.page_at(position)
-        if position >= len(self.text):
-            return page * PAGE_SPAN
-        return (page - 1) * PAGE_SPAN + position - self.page_start(page)
-
-    def position(self, offset: int) -> int:
-        if not self._in_parts:
-            return offset
-        before, within = divmod(offset, PAGE_SPAN)
-        return min(self.page_start(before + 1) + within, self.page_start(before + 2))
+        values["blocks"] = list(map(Block, *values["blocks"]))
+        values["nodes"] = list(map(Node._make, values["nodes"]))
+        return cls(**values)
 
 
 def _join(rendered: Sequence[tuple[Block, str]]) -> str:
