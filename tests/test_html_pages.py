@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import webtools
 from webtools.base.errors import WebError
 from webtools.document import LINK_END, LINK_START, SYNTAX_END, SYNTAX_START
 from webtools.formats import html
@@ -160,12 +161,11 @@ def test_a_challenge_is_blocked(source):
         ("<h1>Acme</h1><div id=app></div><script src=a.js></script>", "scripts"),
         ("<p>Loading…<script src=a.js></script>", "scripts"),
         ("<html><body> </body></html>", "no text"),
-        ("", "no text"),
     ],
 )
 def test_a_page_with_nothing_to_read_says_what_to_try(source, advice):
     with pytest.raises(WebError, match=f"{advice}.*[Tt]ry") as caught:
-        read(source)
+        webtools.convert(source.encode(), content_type="text/html")
     assert caught.value.kind == "unreadable"
 
 

@@ -70,6 +70,11 @@ def read_here(kind: str, data: bytes, url: str, content_type: str, first: int = 
     except Exception as error:  # no file may end the caller, whatever it does to a parser
         message = f"The {kind} file could not be converted ({type(error).__name__})."
         raise WebError("unreadable", f"{message} Look for another copy.") from error
+    if document.scripts == "shell":
+        message = "The page is empty until its scripts run, and webtools runs none."
+        raise WebError("unreadable", f"{message} Try the site's API, or another source.")
+    if kind == "html" and not document.blocks and not document.refresh:
+        raise WebError("unreadable", "The page has no text. Check the URL, or try another source.")
     if len(document.blocks) > MAX_BLOCKS:
         del document.blocks[MAX_BLOCKS:]
         cut = f"The text is cut after {MAX_BLOCKS:,} paragraphs and rows. Download it for more."

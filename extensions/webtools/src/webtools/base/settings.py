@@ -28,6 +28,9 @@ class Settings:
     searxng_url: str = ""
     region: str = ""
     search_gap: float = 3  # searches 1.4 s apart have been blocked; 2.3 s apart they passed
+    contact: str = ""  # a URL or an e-mail address, for the User-Agent
+    browser: str = "off"  # "auto", or the path of a browser
+    browser_sandbox: bool = True
     allow_hosts: tuple[str, ...] = ()
     deny_hosts: tuple[str, ...] = ()
     only_hosts: tuple[str, ...] = ()
@@ -186,11 +189,21 @@ def _file(value: object) -> str:
     return str(config_path().parent / path)  # a relative path never means the working folder
 
 
+def _browser(value: object) -> str:
+    word = str(value).strip().lower()
+    if word in ("off", "false", "no"):
+        return "off"
+    return "auto" if word in ("auto", "true", "yes", "on") else _file(value)
+
+
 _PARSERS: dict[str, Callable[[object], Any]] = {
     "providers": _providers,
     **{f"{name}_url": _endpoint for name in PROVIDERS},
     "region": _region,
     "search_gap": _number(float, 0),
+    "contact": _text,
+    "browser": _browser,
+    "browser_sandbox": _flag,
     "allow_hosts": _list(_allowed),
     "deny_hosts": _list(_domain),
     "only_hosts": _list(_domain),

@@ -96,6 +96,8 @@ class Document:
     url: str = ""  # links resolve against it
     notes: list[str] = field(default_factory=list)  # sentences on what was cut, skipped or failed
     refresh: str = ""  # where an HTML page sends its reader at once
+    # Of an HTML page: a "shell" is empty until its scripts run; they may add to a "thin" one.
+    scripts: Literal["", "thin", "shell"] = ""
     image_type: str = ""  # set when the bytes are a picture that a model can be shown
     page_count: int = 0  # of a PDF, whichever of its pages the blocks cover
     scans: list[int] = field(default_factory=list)  # PDF pages that are pictures without text

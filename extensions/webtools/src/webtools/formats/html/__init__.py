@@ -20,19 +20,25 @@ REFRESH_SECONDS, SHORT_PAGE_REFRESH_SECONDS = 1, 10
 
 def read(data: bytes, url: str, charset: str | None) -> Document:
     """Read a page. `charset` is the label in its Content-Type header, if any."""
-    document, layout = read_whole(data, url, charset)
+    tree = _parse(data, charset)
+    scripted = tree.select_one("script") is not None
+    document, layout = _read_tree(tree, data, url)
     if document.blocks:
         content.mark(layout, model.trained())
+    if scripted and not document.refresh:
+        document.scripts = walls.need_for_scripts(tree, document.blocks)
     return document
 
 
 def read_whole(data: bytes, url: str, charset: str | None) -> tuple[Document, Layout]:
     """Read a page without choosing its main content."""
-    tree = _parse(data, charset)
+    return _read_tree(_parse(data, charset), data, url)
+
+
+def _read_tree(tree: turbohtml.Document, data: bytes, url: str) -> tuple[Document, Layout]:
     title = _title(tree)
     base = next((_join(url, href) for e in tree.select("base") if (href := e.attr("href"))), url)
     seconds, refresh = tree.meta_refresh() or (0, "")
-    scripted = tree.select_one("script") is not None
     remove_unseen(tree)
     walk = Walk(tree)
     blocks = walk.blocks
@@ -41,8 +47,6 @@ def read_whole(data: bytes, url: str, charset: str | None) -> tuple[Document, La
         refresh = ""
     if walls.is_short(blocks):
         walls.refuse_challenge(data, title, blocks)
-        if not refresh:
-            walk.notes += walls.refuse_shell(tree, blocks, scripted=scripted)
     title = title or next((one_line(b.plain, MAX_TITLE) for b in blocks if b.kind == "heading"), "")
     return Document(title, blocks, base, walk.notes, refresh), Layout(blocks, walk.boxes, title)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Literal
 
 from turbohtml import Document
 
@@ -84,19 +85,13 @@ def refuse_challenge(data: bytes, title: str, blocks: Sequence[Block]) -> None:
         )
 
 
-def refuse_shell(tree: Document, blocks: Sequence[Block], *, scripted: bool) -> list[str]:
-    """Raise if the page has nothing to read. Return a note if scripts would add to it."""
+def need_for_scripts(tree: Document, blocks: Sequence[Block]) -> Literal["", "thin", "shell"]:
+    """What a page that has scripts lacks without them. Its main content is marked already."""
+    if not is_short(blocks):
+        return ""
     lines = [line for block in blocks if (line := block.plain.strip().lower())]
     rest = [line for line in lines if not _PLEA.search(line)]
     waits = len(rest) < len(lines) or any(not e.text.strip() for e in tree.select(_MOUNTS))
-    if scripted and (not lines or (waits and sum(map(len, rest)) < MAX_SHELL_CHARS)):
-        raise WebError(
-            "unreadable",
-            "The page is empty until its scripts run, and webtools runs none. Try the site's "
-            "API, a raw or Markdown version of the page, or a search for another source.",
-        )
-    if not blocks:
-        raise WebError("unreadable", "The page has no text. Check the URL, or try another source.")
-    if scripted and waits:
-        return ["Scripts may add to this page, and webtools runs none."]
-    return []
+    if not lines or (waits and sum(map(len, rest)) < MAX_SHELL_CHARS):
+        return "shell"
+    return "thin" if waits else ""
