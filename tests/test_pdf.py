@@ -9,7 +9,7 @@ import pytest
 from pdfs import PICTURE, build, lines, make_pdf, make_scan, rule, text
 from webtools.base.errors import WebError
 from webtools.document import PART_PAGES, WHOLE_PDF_PAGES
-from webtools.formats.pdf import engine, read, render
+from webtools.formats.pdf import engine, plain_text, read, render
 
 PROSE = (
     "The server keeps every open connection in a pool and hands one\n"
@@ -282,8 +282,16 @@ def test_a_long_file_is_read_in_parts():
     data = make_pdf([f"Text {n}." for n in range(1, count + 1)], title="Manual", bookmarks=marks)
     part = read(data, "", 201)
     assert [b.level for b in part.blocks if b.kind == "page"] == list(range(201, 201 + PART_PAGES))
-    assert (part.title, part.page_count, part.bookmarks) == ("Manual", count, marks)
+    assert (part.title, part.page_count, part.bookmarks) == ("Manual", count, [])
+    assert read(data, "").bookmarks == marks
     assert read(data, "", count).text == f"Text {count}."
+
+
+def test_plain_text_is_a_string_for_each_page_with_its_hyphens_joined():
+    data = make_pdf(["One.", "An open connec-\ntion\nends.", "", "Four."])
+    assert plain_text(data, 2, 2) == ["An open connection\nends.", ""]
+    assert plain_text(data, 4, 20) == ["Four."]
+    assert plain_text(make_scan(), 1, 1) == [""]
 
 
 def test_long_files_that_are_read_in_turn_keep_their_own_text():

@@ -11,11 +11,11 @@ from webtools.document import PART_PAGES, WHOLE_PDF_PAGES, Block, Document
 from webtools.formats.pdf.engine import Pdf
 from webtools.formats.pdf.flow import Spacing, find_units, join_broken
 from webtools.formats.pdf.headings import Bookmark, mark_headings
-from webtools.formats.pdf.lines import Page, Unit
+from webtools.formats.pdf.lines import HYPHEN, Page, Unit
 from webtools.formats.pdf.margins import strip_margins
 from webtools.formats.pdf.tables import find_tables
 from webtools.formats.pdf.words import Fonts
-from webtools.formats.pdf.writing import Writer
+from webtools.formats.pdf.writing import Writer, tidy
 
 LONGEST_SIDE = 1568  # pixels; vision models scale a larger picture down to about this size
 
@@ -36,12 +36,27 @@ def read(data: bytes, url: str, first: int = 1) -> Document:
             gc.enable()
 
 
-def _read(data: bytes, url: str, first: int) -> Document:
+def plain_text(data: bytes, first: int, count: int) -> list[str]:
+    """The bare text of up to `count` pages from page `first`, for searching: nothing is laid out.
+
+    A page that cannot be read gives an empty string.
+    """
+    pdf = _open(data)
+    numbers = range(first, min(first + count, pdf.count + 1))
+    return [tidy(pdf.characters(number).replace(HYPHEN, "")) for number in numbers]
+
+
+def _open(data: bytes) -> Pdf:
     pdf = _long[0] if _long and _long[0].data == data else Pdf(data)
+    _long[:] = [pdf] if pdf.count > WHOLE_PDF_PAGES else []
+    return pdf
+
+
+def _read(data: bytes, url: str, first: int) -> Document:
+    pdf = _open(data)
     numbers = range(1, pdf.count + 1)
     if long := pdf.count > WHOLE_PDF_PAGES:
         numbers = numbers[first - 1 : first - 1 + PART_PAGES]
-    _long[:] = [pdf] if long else []
     fonts: Fonts = {}
     pages = [pdf.page(number, fonts) for number in numbers]
     cover, blocks = _lay_out(pages, pdf.bookmarks)
@@ -54,7 +69,7 @@ def _read(data: bytes, url: str, first: int) -> Document:
         notes=_notes(pdf, pages),
         page_count=pdf.count,
         scans=[page.number for page in pages if page.scan],
-        bookmarks=list(pdf.bookmarks) if long else [],
+        bookmarks=list(pdf.bookmarks) if long and first == 1 else [],
     )
 
 

@@ -86,6 +86,20 @@ class Pdf:
         finally:
             raw.FPDF_ClosePage(sheet)
 
+    def characters(self, number: int) -> str:
+        """A page's text as PDFium gives it, or nothing if it cannot be read."""
+        sheet = self._load(number)
+        if not sheet:
+            return ""
+        handle = raw.FPDFText_LoadPage(sheet)
+        try:
+            if (count := raw.FPDFText_CountChars(handle)) > MAX_PAGE_CHARS:
+                return ""
+            return read_characters(ctypes.byref(handle.contents), count) or ""
+        finally:
+            raw.FPDFText_ClosePage(handle)
+            raw.FPDF_ClosePage(sheet)
+
     def _read_lines(self, sheet: Any, page: Page, fonts: Fonts) -> None:
         handle = raw.FPDFText_LoadPage(sheet)
         text = ctypes.byref(handle.contents)  # the form that ctypes passes soonest

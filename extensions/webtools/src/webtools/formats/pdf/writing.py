@@ -51,7 +51,7 @@ class Writer:
                     yield Block("term", self.join(term), level=1)
                     yield Block("paragraph", self.join(meaning), tight=bool(term))
             elif unit.kind == "code":
-                yield Block("code", _tidy(write_code(unit)))
+                yield Block("code", tidy(write_code(unit)))
             elif unit.kind == "heading":
                 text = self.join(unit.label + unit.lines).replace("\n", " ")
                 yield Block("heading", text, level=unit.level)
@@ -81,7 +81,7 @@ class Writer:
         text = "".join(parts)
         if lines and lines[0].font.name.startswith("CM"):  # TeX's first fonts draw accents apart
             text = _ACCENTED.sub(_accented, text)
-        return _tidy(_LEADER.sub(" … ", text) if has_leader(text) else text).strip()
+        return tidy(_LEADER.sub(" … ", text) if has_leader(text) else text).strip()
 
     def _is_compound(self, end: str, start: str) -> bool:
         """Whether the hyphen between the end of a line and the start of the next one stays."""
@@ -103,7 +103,7 @@ def _accented(match: re.Match[str]) -> str:
     return letter if len(letter) == 1 else match[0]
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     if not text.isascii():
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins pairs
         text = _ODD.sub(lambda m: unicodedata.normalize("NFKC", m[0]), text.replace(HYPHEN, "-"))
