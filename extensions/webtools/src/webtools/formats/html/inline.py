@@ -8,12 +8,12 @@ from turbohtml import Element
 from webtools.base.text import clean, one_line
 from webtools.document import LINK_START, SYNTAX_END, SYNTAX_START, link, syntax
 from webtools.document.links import LINK
+from webtools.formats.backticks import inline_code
 
 MAX_DESCRIPTION = 400  # of a picture; longer ones are keyword stuffing
 MAX_MATH_DEPTH = 30
 
 _TICK, _STRIKE = syntax("`"), syntax("~~")
-_TICKS = re.compile("`+")
 _NEEDS_NO_CARET = re.compile(r"\x02?[\[(].*|st|nd|rd|th|er?|TM|[^\w+−-]+")
 _ONE_TERM = re.compile(r"\x02?[+−-]?\w*\x03?")
 _MATH_PICTURE = re.compile("math|latex|equation")
@@ -33,13 +33,7 @@ _MATH_GAPS = {"mtable": "; ", "mtr": ", "}
 def code(words: str) -> str:
     if LINK_START in words:  # between backticks, a link's marks would read as part of the code
         return link(code(words[1:-1])) if LINK.fullmatch(words) else words
-    if "`" not in words:
-        return f"{_TICK}{words}{_TICK}"
-    words = words.replace(_TICK, "")
-    ticks = "`" * (max(map(len, _TICKS.findall(words)), default=0) + 1)
-    if ticks == "`":
-        return f"{_TICK}{words}{_TICK}"
-    return f"{syntax(ticks + ' ')}{words}{syntax(' ' + ticks)}"
+    return inline_code(words.replace(_TICK, ""))  # code within code is marked once
 
 
 def _raised(words: str) -> str:
