@@ -85,7 +85,7 @@ def test_no_reply_passes_its_budget(seed):
     for view in [*views, reading.read_on(document, budget, style)]:
         text = finished(view, style)
         assert len(text) <= budget
-        assert not re.search(r"[\x00-\x08\x0e\x0f]|\]\(@3\)", text)
+        assert not re.search(r"[\x00-\x08\x0e\x0f]", text)
         for offset in re.findall(r"offset=(\d+)\)", text):
             assert int(offset) < len(document.whole.text)
     assert len(document.focus("zebra", budget)) <= budget

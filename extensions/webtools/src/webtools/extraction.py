@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from webtools import conversion, reading
 from webtools.base.errors import WebError
-from webtools.base.text import MAX_TITLE, one_line, ranges
+from webtools.base.text import MAX_TITLE, UNSEEN, one_line, ranges
 from webtools.document import PAGE_SPAN, PART_PAGES, Document
 from webtools.net.policy import Policy, Target, parse
 from webtools.numbers import Entry, Numbers
@@ -82,8 +82,10 @@ class Extractor:
         digits = len(str(self._numbers.highest() + wish.budget // 6))
         style = LinkStyle(digits if wish.numbered else None)
         if wish.query:
-            view = reading.ask(document, wish.query, wish.budget, style)
-            if not view.matched and wish.for_search:
+            view = reading.ask(
+                document, wish.query, wish.budget, style, wish.fragment, full=wish.full
+            )
+            if view.match == "none" and wish.for_search:
                 view = reading.View("", None, ["No passage of this page matches the query."])
         else:
             view = reading.read_on(
@@ -92,7 +94,7 @@ class Extractor:
         image = await self._image(snapshot, document, view, wish, deadline, notes)
 
         text = style.finish(
-            view.text, lambda urls: self._numbers.assign(urls, public_only=snapshot.public)
+            defuse(view.text), lambda urls: self._numbers.assign(urls, public_only=snapshot.public)
         )
         for url in {target.url, snapshot.url}:
             self._numbers.see(url, f"{snapshot.digest} {target.url}")
@@ -187,6 +189,14 @@ class Extractor:
                 return Image("image/png", picture)
         notes.append("page=N shows one as a picture.")
         return None
+
+
+_FORGED_LINK = re.compile(rf"(\]{UNSEEN}\([\s<]{{0,9}}{UNSEEN})@(?={UNSEEN}\d)")
+
+
+def defuse(text: str) -> str:
+    """Keep a page's words from posing as a numbered link. The length stays the same."""
+    return _FORGED_LINK.sub(r"\1＠", text) if "@" in text else text
 
 
 def _settle(wish: Wish, fragment: str, document: Document, notes: list[str]) -> Wish:

@@ -126,7 +126,7 @@ class Document:
         shown = (block for block in self.blocks if full or block.main)
         return _join([(block, links.write(block.markdown, block.links)) for block in shown])
 
-    def focus(self, query: str, max_chars: int = 4000) -> str:
+    def focus(self, query: str | Sequence[str], max_chars: int = 4000) -> str:
         """The passages that answer `query`; failing that, a line that says so and the outline."""
         from webtools.reading import focus
 

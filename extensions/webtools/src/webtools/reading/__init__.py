@@ -1,14 +1,32 @@
 """From a Document to a view of it within a budget. No I/O."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from webtools.base.errors import WebError
 from webtools.base.text import one_line, ranges
 from webtools.document import PAGE_SPAN, Document
 from webtools.reading.outline import outline
+from webtools.reading.phrasings import split_phrasings
 from webtools.reading.sections import Sections
 from webtools.reading.window import window
 from webtools.reading.writer import LinkStyle, Writer
+
+__all__ = [
+    "LinkStyle",
+    "Match",
+    "Passage",
+    "View",
+    "ask",
+    "focus",
+    "rank",
+    "read_on",
+    "split_phrasings",
+    "total_chars",
+]
+
+Match = Literal["sure", "weak", "none"]
 
 OUTLINE_SHARE = 5  # an outline takes at most a fifth of a page's budget
 MUCH_SKIPPED = 1000  # characters; also a third of what was passed over or shown
@@ -20,7 +38,14 @@ class View:
     next_offset: int | None
     notes: list[str] = field(default_factory=list)
     pages: range = range(0)  # of a PDF, those that were read in order
-    matched: bool = True
+    match: Match | None = None  # None without a query
+    score: float = 0  # from 0 to 1: how well the best passage answers, comparable between pages
+
+
+class Passage(NamedTuple):
+    score: float
+    start: int  # in `document.whole.text`
+    end: int
 
 
 def total_chars(document: Document) -> int:
@@ -75,7 +100,15 @@ def read_on(
     return view
 
 
-def ask(document: Document, query: str, budget: int, style: LinkStyle | None = None) -> View:
+def ask(
+    document: Document,
+    query: str,
+    budget: int,
+    style: LinkStyle | None = None,
+    fragment: str = "",
+    *,
+    full: bool = False,
+) -> View:
     """The passages that answer `query` or, if there are none, the outline."""
     from webtools.reading.passages import answer
 
@@ -86,20 +119,38 @@ def ask(document: Document, query: str, budget: int, style: LinkStyle | None = N
         contents = outline(document, budget)
         remedy = "pass an offset from its outline" if contents else "leave out the query"
         note = f"No passage matches the query.{lacks} Try other words, or {remedy}."
-        return View(contents, None, [note], matched=False)
+        return View(contents, None, [note], match="none")
     total = total_chars(document)
     size = f"{document.page_count} pages" if document.page_count else f"{total} characters"
     weak = " They match few of the query's words, and may not answer it." * found.ranking.weak
     note = f"Shown: the best passages of {size}.{weak}{lacks} To read on, pass a passage's offset."
     end = document.whole.offset(found.runs[-1][1])
-    return View(found.text, end if end < total else None, [note])
+    match: Match = "weak" if found.ranking.weak else "sure"
+    next_offset = end if end < total else None
+    return View(found.text, next_offset, [note], match=match, score=found.ranking.share)
 
 
-def focus(document: Document, query: str, budget: int) -> str:
+def rank(document: Document, query: str) -> list[Passage]:
+    """The best passages for `query`, the best first, however few of its words they have."""
+    from webtools.reading.ranking import Passages
+
+    passages = Passages.of(document.whole)
+    scores: dict[int, float] = {}
+    for phrasing in split_phrasings(query):
+        best = passages.rank(phrasing).best
+        for score, index in best:
+            scores[index] = scores.get(index, 0) + score / best[0][0]
+    found = (Passage(s, passages.starts[i], passages.ends[i]) for i, s in scores.items())
+    return sorted(found, key=lambda passage: -passage.score)
+
+
+def focus(document: Document, query: str | Sequence[str], budget: int) -> str:
+    if isinstance(query, list | tuple) and all(isinstance(part, str) for part in query):
+        query = "; ".join(query)
     if not (isinstance(query, str) and query.strip() and isinstance(budget, int) and budget > 0):
         raise WebError("usage", 'Give a query and a budget, as in focus("set a timeout", 1500).')
     view = ask(document, query, budget)
-    if view.matched:
+    if view.match != "none":
         return view.text
     line = "No passage matches the query.\n\n"
     return (line + outline(document, budget - len(line)))[:budget].rstrip()

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from webtools.base.text import one_line
 from webtools.document import Document
 from webtools.reading.sections import Sections
-from webtools.reading.writer import defuse
 
 MAX_TITLE = 70
 _HEAD = "Outline:"
@@ -19,7 +18,7 @@ def outline(
     whole = document.whole
     if document.in_parts:
         entries = [
-            (level, f"{defuse(one_line(title, MAX_TITLE))} (page={page})")
+            (level, f"{one_line(title, MAX_TITLE)} (page={page})")
             for level, title, page in document.bookmarks
             if page >= whole.page_at(start)
         ]

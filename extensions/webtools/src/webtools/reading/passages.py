@@ -26,7 +26,7 @@ def answer(writer: Writer, query: str) -> Answer:
     ranking = passages.rank(query)
     reply = _Reply(writer, passages)
     misses = 0
-    for score, index in ranking.best:
+    for score, index in ranking.best if ranking.share else ():
         if score < WEAK * ranking.best[0][0] or misses == MAX_MISSES:
             break
         span = passages.starts[index], passages.ends[index]

@@ -34,6 +34,7 @@ class Ranking:
     best: list[tuple[float, int]]  # score and passage, the best first; empty if nothing matches
     missing: list[str]  # words or phrases of the question that the page lacks
     weak: bool = False
+    share: float = 1  # of the question, around its best passages
 
 
 class Passages:
@@ -85,8 +86,8 @@ class Passages:
         around = [(self.starts[max(i - 1, 0)], self.ends[min(i + 1, last)]) for i in best[:5]]
         page, *near = self._shares(question, [(0, self.ends[-1]), *around])
         if max(near) < NEAR_SHARE or max(near) + page < BOTH_SHARES:
-            return Ranking([], missing)
-        return Ranking(ranked, missing, weak=max(near) < SURE_SHARE)
+            return Ranking(ranked, missing, share=0)
+        return Ranking(ranked, missing, weak=max(near) < SURE_SHARE, share=max(near))
 
     def _shares(self, question: Question, spans: list[tuple[int, int]]) -> list[float]:
         """How much of the question each stretch of the text holds."""

@@ -7,7 +7,6 @@ from urllib.parse import unquote
 
 from webtools.base.text import one_line
 from webtools.document import Whole
-from webtools.reading.writer import defuse
 
 TERM_RANK = 6  # added to a term's level, which puts it below every heading
 
@@ -73,7 +72,7 @@ class Sections:
 
     def title(self, section: Section, limit: int) -> str:
         blocks = self._whole.blocks[section.block : self._whole.block_at(section.body)]
-        return defuse(one_line(", ".join(block.plain[: 4 * limit] for block in blocks), limit))
+        return one_line(", ".join(block.plain[: 4 * limit] for block in blocks), limit)
 
     def find(self, fragment: str) -> tuple[int, int] | None:
         """The stretch of text that a URL's fragment stands for."""

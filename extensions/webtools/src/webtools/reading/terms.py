@@ -79,7 +79,7 @@ class Text:
         query = unicodedata.normalize("NFC", query)
         spaced, grams = _split_unspaced(query)
         symbols = list(dict.fromkeys(filter(None, map(_symbol, spaced.split()))))[:MAX_TERMS]
-        words = _words(query)
+        words = split_words(query)
         telling = [word for word in words if word not in _STOP_WORDS and (word[1:] or not symbols)]
         telling = list(dict.fromkeys(telling or ([] if symbols or grams else words)))[:MAX_TERMS]
 
@@ -88,7 +88,7 @@ class Text:
         present = [term.name for term in terms if term.places and term.name in code]
         more, common = self._rarest(telling, grams)
         terms += more + self._pairs(words, more)
-        parts = {word for symbol in present for word in _words(symbol)}
+        parts = {word for symbol in present for word in split_words(symbol)}
         for term in terms:
             if term.name in present:
                 term.weight *= CODE
@@ -153,7 +153,7 @@ class Text:
 
     def _word(self, word: str) -> list[Term]:
         """A word in any of its forms and, at less weight, the other words that hold its root."""
-        stem, root, exact = _stem(word), _root(word), self._exact
+        stem, root, exact = stem_of(word), _root(word), self._exact
         places, same = self._places(root), []
         alike = places if len(root) >= (4 if root.isascii() else 3) else []
         joined = alike and "\u05d0" <= root < "\u0700"  # Hebrew and Arabic prefix their small words
@@ -201,7 +201,7 @@ def _literal(text: str) -> str:
     return re.escape(text).replace(r"\|", r"\\?\|")
 
 
-def _words(text: str) -> list[str]:
+def split_words(text: str) -> list[str]:
     return [_fold(part) for word in _WORD.findall(text) for part in _HUMP.split(word)]
 
 
@@ -240,7 +240,7 @@ def _split_unspaced(query: str) -> tuple[str, list[str]]:
 
 def _root(word: str) -> str:
     """What a word's forms have in common. An English stem may end in a letter that they lack."""
-    stem = _stem(word)
+    stem = stem_of(word)
     root = next(stem[:size] for size in range(ROOT, -1, -1) if stem[:size] in word) or word
     return root[:-1] if root == stem and len(root) > 3 and root[-1] in "ey" else root
 
@@ -248,10 +248,10 @@ def _root(word: str) -> str:
 @lru_cache(maxsize=10_000)
 def _stems(word: str) -> tuple[str, str]:
     """The stem of a word as the text has it, and that of its first part if it is in camel case."""
-    return _stem(_fold(word)), _stem(_fold(_HUMP.split(word)[0]))
+    return stem_of(_fold(word)), stem_of(_fold(_HUMP.split(word)[0]))
 
 
-def _stem(word: str) -> str:
+def stem_of(word: str) -> str:
     script = unicodedata.name(word[0], "").partition(" ")[0]
     return str(_stemmer(_LANGUAGES.get(script, "english")).stemWord(word))
 

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 
-from webtools.base.text import UNSEEN
 from webtools.document import LINK_END, LINK_START, Block, Document
 from webtools.document.links import LINK, Links, destination
 
@@ -15,7 +14,6 @@ _DOWNLOAD = re.compile(
     r"|onnx|gguf|safetensors|parquet)([?#]|$)",
     re.IGNORECASE,
 )
-_FORGED_LINK = re.compile(rf"(\]{UNSEEN}\([\s<]{{0,9}}{UNSEEN})@(?={UNSEEN}\d)")
 # Where to cut, the best first. A cut falls after the match.
 _SENTENCE, _CLAUSE = r"[.!?][\"')”]?\s(?![a-z])|[。！？]|[।؟]\s?", r"[.:;,，、；،]\s"
 _LINE_CUTS, _PROSE_CUTS = (
@@ -25,11 +23,6 @@ _LINE_CUTS, _PROSE_CUTS = (
         (r"\n\n", _SENTENCE, r"\n", _CLAUSE, r"[\s,，、]"),
     )
 )
-
-
-def defuse(text: str) -> str:
-    """Keep a page's words from posing as a numbered link. The length stays the same."""
-    return _FORGED_LINK.sub(r"\1＠", text) if "@" in text else text
 
 
 class LinkStyle:
@@ -73,7 +66,7 @@ class Writer:
         return self.opening(start) + self.write(start, end) + self.closing(end)
 
     def write(self, start: int, end: int) -> str:
-        text = defuse(self.whole.text[start:end])
+        text = self.whole.text[start:end]
         if not self._style:
             return text
         parts: list[str] = []
@@ -99,7 +92,7 @@ class Writer:
         if block.kind == "code" and start > whole.starts[index]:
             added = f"{self._fence(index)}{block.language}\n"
         elif block.kind == "row" and (header := self._headers().get(index)) is not None:
-            added = defuse(whole.text[whole.starts[header] : whole.ends[header]]) + "\n"
+            added = whole.text[whole.starts[header] : whole.ends[header]] + "\n"
         return added if 2 * len(added) < self.budget else ""
 
     def closing(self, end: int) -> str:
