@@ -9,7 +9,7 @@ from webtools.formats.sniffing import sniff
 __all__ = ["read", "sniff"]
 
 # Any other kind has a module of its own name, with `read(data, url, content_type)`.
-_READERS = {"text": "plain", "image": "binary"}
+_READERS = {"text": "verbatim", "image": "binary"}
 
 
 def read(kind: str, data: bytes, url: str, content_type: str, first: int = 1) -> Document:

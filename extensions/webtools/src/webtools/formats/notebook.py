@@ -7,7 +7,7 @@ from typing import Any
 
 from webtools.base.text import clean
 from webtools.document import Block, Document
-from webtools.formats import markdown, plain
+from webtools.formats import markdown, plain, verbatim
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _BLOB = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{100,}")
@@ -22,7 +22,7 @@ def read(data: bytes, url: str, content_type: str) -> Document:
         language = re.sub(r"[^\w+#-]", "", name)
         blocks = [block for cell in notebook["cells"] for block in _cell(cell, language)]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return plain.read(data, url, content_type)  # some other JSON, or cut short
+        return verbatim.read(data, url, content_type)  # some other JSON, or cut short
     return plain.titled(blocks, url)
 
 

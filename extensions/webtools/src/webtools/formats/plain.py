@@ -1,4 +1,4 @@
-"""Text, source code and data files, exactly as they are."""
+"""What the readers share: a file's text, its name and its title."""
 
 import json
 import re
@@ -8,10 +8,16 @@ from urllib.parse import unquote
 from webtools.base.text import MAX_TITLE, clean, one_line
 from webtools.document import Block, Document
 
-
-def read(data: bytes, url: str, content_type: str) -> Document:
-    text = decode(data, content_type)
-    return titled([Block("verbatim", text)] if text and not text.isspace() else [], url)
+# Names that say nothing of what a server sends under them.
+PAGE_SUFFIXES = ("", "html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "cgi", "cfm")
+JSON_START = re.compile(
+    r"(?:\s++|//[^\n]*+)*+"
+    r'(\{\s*+["}/]|\[[\[\s]*+([\]{"]|(-?[\d.]+|true|false|null)\s*[,\]](?![(:])))'
+)
+_SOURCE_NAME = re.compile(
+    r"\.|\w*(?<!pro)file(\.|$)|(build|workspace|codeowners|pkgbuild|kconfig)$"
+    r"|(cmakelists|robots|(requirements|constraints).*)\.txt$"
+)
 
 
 def titled(blocks: list[Block], url: str, title: str = "") -> Document:
@@ -22,27 +28,36 @@ def titled(blocks: list[Block], url: str, title: str = "") -> Document:
 
 
 def decode(data: bytes, content_type: str) -> str:
-    """Clean text. The bytes outrank the label, which is often just the server's default."""
+    """The text without characters that no reader sees."""
+    return clean(to_text(data, content_type))
+
+
+def to_text(data: bytes, content_type: str) -> str:
+    """The bytes outrank the label, which is often just the server's default."""
     if codec := wide_codec(data):
-        return clean(data.decode(codec, "replace"))
+        return data.decode(codec, "replace")
     # The detector alone would take UTF-8 with one stray byte for a legacy encoding.
-    label, text = charset(content_type), data.decode(errors="replace")
+    label, text = charset(content_type), data.decode("utf-8-sig", "replace")
     broken = text.count("\ufffd")
     is_utf8 = not broken or 2 * broken < len(text) - len(text.encode("ascii", "ignore"))
     if is_utf8 and not label.startswith("iso-2022"):  # which uses only ASCII's bytes
-        return clean(text)
+        return text
     from turbohtml.detect import detect  # also registers the whatwg-* codecs
 
     if label not in ("", "utf-8", "utf8"):
         with suppress(LookupError):
-            return clean(data.decode(f"whatwg-{label}"))
-    return clean(data.decode(detect(data).codec or "utf-8", "replace"))
+            return data.decode(f"whatwg-{label}")
+    return data.decode(detect(data).codec or "utf-8", "replace")
 
 
 def wide_codec(data: bytes) -> str | None:
     """The codec of UTF-16 or UTF-32 text."""
     codec = json.detect_encoding(data)
     return None if codec.startswith("utf-8") else codec.replace("16-", "16")
+
+
+def media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
 
 
 def charset(content_type: str) -> str:
@@ -53,3 +68,14 @@ def charset(content_type: str) -> str:
 def file_name(url: str) -> str:
     path = re.split("[?#]", url, maxsplit=1)[0].split("/", 3)[3:]
     return one_line(unquote("".join(path).rpartition("/")[2]), MAX_TITLE)
+
+
+def suffix(url: str) -> str:
+    """The end of a file's name, such as "py". A version number is none."""
+    match = re.search(r"\.([a-z][a-z0-9]*)$", file_name(url).lower())
+    return match[1] if match else ""
+
+
+def is_source_name(url: str) -> bool:
+    """Whether a file is code although no suffix says so, like Dockerfile or .bashrc."""
+    return bool(_SOURCE_NAME.match(file_name(url).lower()))

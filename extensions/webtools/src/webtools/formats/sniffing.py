@@ -65,7 +65,12 @@ def _by_signature(data: bytes) -> str | None:
 
 def _has_controls(data: bytes) -> bool:
     """Text may hold a stray control byte; compressed data has one in ten."""
-    return len(data.translate(None, _NOT_CONTROLS)) > 1 + min(len(data) // 100, 500)
+    controls = data.translate(None, _NOT_CONTROLS)
+    strays = 1 + min(len(data) // 100, 500)
+    if len(controls) <= strays:
+        return False
+    # Some data files part their fields with control characters, but they are valid text.
+    return controls.count(0) > strays or "\ufffd" in data.decode(errors="replace")
 
 
 def _text_kind(head: str, url: str, media: str) -> str:
