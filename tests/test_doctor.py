@@ -3,7 +3,7 @@
 import pytest
 
 from duckduckgo import results_page
-from test_search import HITS, web, write_settings  # noqa: F401
+from searching import HITS, web, write_settings  # noqa: F401
 from webtools.base.settings import config_path
 from webtools.frontends.doctor import report
 

@@ -1,86 +1,21 @@
 """The searcher against stand-ins on loopback: fallback, cache, pace, rest and consent."""
 
+# ruff: noqa: F811
+
 import asyncio
 import json
-import random
 import sqlite3
 import subprocess
 import sys
 import time
-import tomllib
 from itertools import pairwise
 
 import pytest
 
 from duckduckgo import BLOCK_PAGE, results_page
-from webtools.base import store
-from webtools.base.errors import WebError
-from webtools.base.settings import PROVIDERS, config_path, load
-from webtools.net.client import Client
-from webtools.search import Hit, Query, Searcher, consent, pace
-
-JSON = "application/json"
-HITS = [(f"Title {n}", f"https://{n}.example.org/", f"Snippet {n}") for n in range(10)]
-EXA = json.dumps(
-    {"result": {"content": [{"text": "Title: E\nURL: https://exa.example/\nText: From Exa"}]}}
-)
-TAVILY = json.dumps({"results": [{"title": "T", "url": "https://t.example/", "content": "C"}]})
-
-
-class Web:
-    """A stand-in for every provider, each at /<name>, and searchers that use them."""
-
-    def __init__(self, site, monkeypatch):
-        self.site, self.set = site, monkeypatch.setenv
-        self.client, self.cache, self.searchers = Client(), store.Cache(), []
-        for name in PROVIDERS:
-            self.set(f"WEBTOOLS_{name.upper()}_URL", site.url(f"/{name}"))
-        self.set("WEBTOOLS_SEARCH_GAP", "0")
-        site.add("/duckduckgo", results_page(HITS))
-        site.add("/exa", EXA, JSON)
-        site.add("/tavily", TAVILY, JSON)
-        self.searcher = self.another()
-
-    def another(self, ask=None):
-        self.searchers.append(Searcher(self.client, self.cache, ask))
-        return self.searchers[-1]
-
-    async def search(self, text="words", searcher=None, **options):
-        return await (searcher or self.searcher).search(Query(text, **options), load())
-
-    async def failure(self, *arguments, **options):
-        with pytest.raises(WebError) as caught:
-            await self.search(*arguments, **options)
-        return caught.value
-
-    def block(self, **headers):
-        self.site.add("/duckduckgo", BLOCK_PAGE, status=202, headers=headers)
-
-    @property
-    def asked(self):
-        return [request.path[1:].partition("?")[0] for request in self.site.requests]
-
-
-@pytest.fixture
-async def web(site, monkeypatch):
-    web = Web(site, monkeypatch)
-    yield web
-    for part in (*web.searchers, web.cache):
-        part.close()
-    await web.client.close()
-
-
-@pytest.fixture
-def skip(monkeypatch):
-    """Moves the time of day by some seconds."""
-    real, shifts = time.time, []
-    monkeypatch.setattr(time, "time", lambda: real() + sum(shifts))
-    return shifts.append
-
-
-def write_settings(data):
-    config_path().parent.mkdir(parents=True, exist_ok=True)
-    config_path().write_bytes(data)
+from searching import EXA, HITS, JSON, TAVILY, skip, web, write_settings  # noqa: F401
+from webtools.base.settings import config_path, load
+from webtools.search import Hit, Query, pace
 
 
 async def test_hits_are_cleaned_unique_and_cut_to_the_count(web):
@@ -396,27 +331,3 @@ async def test_always_says_when_it_cannot_last(web):
 
     assert "this session only" in (await web.search("c", web.another(break_the_file))).notes[1]
     assert config_path().read_bytes() == b"providers = ["
-
-
-def test_adding_a_provider_only_ever_inserts():
-    chance = random.Random(1)
-    others = ['# providers = ["brave"]', 'deny_hosts = ["a.b"]', "region = 'de-DE' # 'x'", ""]
-    forms = [
-        "",
-        'providers = ""',
-        "providers='duckduckgo' # \"mine\"",
-        '"providers" = ["duckduckgo"]',
-        'providers = [\n  "duckduckgo", # ["first"]\n  # "brave",\n]',
-        'providers = """duckduckgo"""',
-    ]
-    for _ in range(200):
-        lines = [*chance.sample(others, chance.randrange(5)), chance.choice(forms)]
-        chance.shuffle(lines)
-        text = "\n".join(lines).replace("\n", chance.choice(["\n", "\r\n"]))
-        edited = consent.with_provider(text, "exa")
-        remaining = iter(edited)
-        assert all(character in remaining for character in text)
-        after = tomllib.loads(edited)
-        assert after["providers"] in (["duckduckgo", "exa"], "duckduckgo,exa")
-        assert after == tomllib.loads(text) | {"providers": after["providers"]}
-        assert consent.with_provider(edited, "exa") == edited

@@ -7,13 +7,14 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from duckduckgo import result, results_page
-from test_search import EXA, HITS, JSON, TAVILY, web  # noqa: F401
+from searching import EXA, HITS, JSON, TAVILY, web  # noqa: F401
 from webtools.base import settings
 from webtools.base.errors import WebError
+from webtools.base.settings import PROVIDERS
 from webtools.base.text import one_line
 from webtools.net.policy import parse
 from webtools.search import Hit, Query
-from webtools.search.endpoint import MAX_SNIPPET, PROVIDERS, Endpoint
+from webtools.search.endpoint import MAX_SNIPPET, Endpoint
 
 # ruff: noqa: F811
 
@@ -34,10 +35,6 @@ def fields(name, query, region=""):
         return json.loads(request.data), request
     form = parse_qsl((request.data or b"").decode(), keep_blank_values=True)
     return dict(form or request.parameters), request
-
-
-def test_the_settings_know_each_provider():
-    assert tuple(PROVIDERS) == settings.PROVIDERS
 
 
 @pytest.mark.parametrize("name", PROVIDERS)

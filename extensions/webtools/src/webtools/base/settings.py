@@ -3,17 +3,18 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 
 import ada_url
-import platformdirs
 
+from webtools.base import config_file
 from webtools.base.errors import WebError
+from webtools.base.folders import config_folder
 
-PROVIDERS = ("duckduckgo", "exa", "tavily", "brave", "searxng")
+MAX_CONTACT = 200  # it is sent with every request
 MIN_CHARS = 200  # the least that leaves room for a table's header or a fence, and some text
 HOST_NAME = re.compile(r"(?=.{1,254}$)[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?")
 
@@ -27,7 +28,7 @@ class Settings:
     brave_url: str = ""
     searxng_url: str = ""
     region: str = ""
-    search_gap: float = 3  # searches 1.4 s apart have been blocked; 2.3 s apart they passed
+    search_gap: float = 3  # searches 2 s apart have been blocked after three
     contact: str = ""  # a URL or an e-mail address, for the User-Agent
     browser: str = "off"  # "auto", or the path of a browser
     browser_sandbox: bool = True
@@ -45,18 +46,22 @@ class Settings:
     origins: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
 
+# A search provider is whatever has an endpoint above. Its code is search/<name>.py.
+PROVIDERS = tuple(
+    setting.name.removesuffix("_url")
+    for setting in fields(Settings)
+    if setting.name.endswith("_url")
+)
+
+
 def config_path() -> Path:
-    return platformdirs.user_config_path("webtools", appauthor=False) / "config.toml"
+    return config_folder() / "config.toml"
 
 
 def load() -> Settings:
     """The settings in force now. Raises a `usage` error that names the file and the key."""
     path = config_path()
-    given: dict[str, tuple[object, str]] = {}
-    for key, value in _read(path).items():
-        if key.lower() in given:
-            raise WebError("usage", f"{path}: {key.lower()} is set twice. Remove one line.")
-        given[key.lower()] = (value, str(path))
+    given = {name: (value, str(path)) for name, value in _read(path).items()}
     for variable in os.environ:
         name = variable.removeprefix("WEBTOOLS_").lower()
         # Other programs may use the prefix, so only a near miss counts as a misspelling.
@@ -77,14 +82,9 @@ def load() -> Settings:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        data = path.read_bytes()
-        import json
-        import tomllib
-
-        # Notepad may add a byte-order mark, and Windows PowerShell writes UTF-16.
-        return tomllib.loads(data.decode(json.detect_encoding(data)))
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
+        return config_file.read(path)
+    except config_file.SetTwice as error:
+        raise WebError("usage", f"{path}: {error} is set twice. Remove one line.") from error
     except UnicodeDecodeError as error:
         raise WebError("usage", f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except (OSError, ValueError) as error:
@@ -152,6 +152,20 @@ def _region(value: object) -> str:
     return f"{match[1]}-{match[2].upper()}"
 
 
+def _contact(value: object) -> str:
+    """It goes between the brackets of the User-Agent header."""
+    text = _text(value)
+    if text.lower().startswith(("http://", "https://")) and ada_url.check_url(text):
+        if not text.isascii():
+            text = ada_url.normalize_url(text)
+        text = text.replace("(", "%28").replace(")", "%29")
+    elif not re.search(r"\w[@.]\w", text):
+        raise ValueError(f"must be a URL or an e-mail address, not {text!r}")
+    if not text.isascii() or len(text) > MAX_CONTACT or re.search(r"[()\\]", text):
+        raise ValueError(f"must be at most {MAX_CONTACT} ASCII characters, without ( ) or \\")
+    return text
+
+
 def _network(text: str) -> str:
     try:
         return str(ip_network(text, strict=False))
@@ -201,7 +215,7 @@ _PARSERS: dict[str, Callable[[object], Any]] = {
     **{f"{name}_url": _endpoint for name in PROVIDERS},
     "region": _region,
     "search_gap": _number(float, 0),
-    "contact": _text,
+    "contact": _contact,
     "browser": _browser,
     "browser_sandbox": _flag,
     "allow_hosts": _list(_allowed),

@@ -14,13 +14,13 @@ from importlib import metadata
 from webtools import __version__
 from webtools.base import store
 from webtools.base.errors import WebError
-from webtools.base.settings import NAMES, Settings, config_path, load
+from webtools.base.settings import NAMES, PROVIDERS, Settings, config_path, load
 from webtools.base.text import one_line
 from webtools.net.client import Client
 from webtools.net.environment import tls_context
 from webtools.net.reply import Reply
 from webtools.search import Query, Searcher
-from webtools.search.endpoint import PROVIDERS, Endpoint
+from webtools.search.endpoint import Endpoint
 from webtools.search.pace import in_words
 from webtools.search.provider import Unrecognised, read_json
 
@@ -70,7 +70,7 @@ def _version(name: str) -> str:
 def _setting(settings: Settings, name: str) -> str:
     value = getattr(settings, name)
     if name.endswith("_url"):
-        url = value or PROVIDERS[name.removesuffix("_url")].endpoint
+        url = value or Endpoint(name.removesuffix("_url"), settings).provider.endpoint
         value = _without_password(re.sub(r"\?.+", "?[hidden]", url))  # a key may be in the query
     elif name.endswith("_token"):
         value = value and "[hidden]"

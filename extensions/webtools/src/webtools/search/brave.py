@@ -57,11 +57,11 @@ def parse(reply: Reply) -> list[Hit]:
     if reply.status != 200:
         error = body["error"] if isinstance(body.get("error"), dict) else {}
         if error.get("code") == "SUBSCRIPTION_TOKEN_INVALID":
-            raise BadKey(quoted(error.get("detail"), f"HTTP {reply.status}"))
+            raise BadKey(quoted(reply.api_message(), f"HTTP {reply.status}"))
         # The seconds until each window starts again: that of one second, then that of a month.
         resets = re.findall(r"\d{1,9}", reply.headers.get("x-ratelimit-reset", "")) or ["0"]
         seconds = int(resets[-1 if error.get("code") == "QUOTA_LIMITED" else 0])
-        raise failure(reply.status, error.get("detail"), seconds if reply.status == 429 else 0)
+        raise failure(reply.status, reply.api_message(), seconds if reply.status == 429 else 0)
     if body.get("web") is None:
         if body.get("type") != "search":
             raise Unrecognised(reply)

@@ -6,28 +6,26 @@ import math
 import os
 import re
 from dataclasses import replace
+from importlib import import_module
 from urllib.parse import parse_qsl, urlsplit
 
 from webtools.base.errors import WebError
-from webtools.base.settings import Settings
+from webtools.base.settings import PROVIDERS, Settings
 from webtools.base.text import MAX_TITLE, one_line
 from webtools.net import policy
 from webtools.net.client import Client
-from webtools.net.reply import seconds_until
-from webtools.search import brave, duckduckgo, exa, searxng, tavily
 from webtools.search.provider import Blocked, Hit, Provider, Query, Request, Unrecognised
 
-PROVIDERS: dict[str, Provider] = {
-    module.PROVIDER.name: module.PROVIDER for module in (duckduckgo, exa, tavily, brave, searxng)
-}
 MAX_SNIPPET = 400  # DuckDuckGo's own fit; others send thousands of characters
 MAX_HITS = 100  # read from one reply
 _MIN_SECRET = 6  # anything shorter is no real key, and hiding it would garble the hits
+_MODULES = {name: import_module(f"webtools.search.{name}") for name in PROVIDERS}
 
 
 class Endpoint:
     def __init__(self, name: str, settings: Settings) -> None:
-        self.provider = provider = PROVIDERS[name]
+        provider: Provider = _MODULES[name].PROVIDER
+        self.provider = provider
         self.settings = settings
         self.url: str = getattr(settings, f"{name}_url") or provider.endpoint
         if name == "searxng":  # the instance's front page stands for its search address
@@ -71,8 +69,7 @@ class Endpoint:
         except TimeoutError as error:
             raise WebError("timeout", f"no reply within {settings.timeout:g} s") from error
         reply = replace(reply, body=self._without_secrets(reply.body))
-        after = reply.headers.get("retry-after", "").strip()
-        asked = float(after) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", after) else seconds_until(after)
+        asked = reply.retry_after()
         try:
             found = self.provider.parse(reply)
         except Blocked as block:

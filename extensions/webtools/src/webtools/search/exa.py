@@ -1,6 +1,8 @@
 """Exa's MCP endpoint, which answers one POST with or without a key."""
 
+import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from webtools.base.errors import WebError
@@ -41,12 +43,12 @@ def request(query: Query, region: str, key: str) -> Request:
 
 def parse(reply: Reply) -> list[Hit]:
     message = _message(reply.body)
-    error = message.get("error")
-    said = error.get("message") if isinstance(error, dict) else error
+    if message:  # it may have come as an event of a stream
+        reply = replace(reply, body=json.dumps(message).encode())
     if reply.status != 200:
-        raise failure(reply.status, said)
-    if error:
-        raise _error(str(said))
+        raise failure(reply.status, reply.api_message())
+    if message.get("error"):
+        raise _error(reply.api_message())
     result = message["result"]
     text = "\n\n---\n\n".join(part["text"] for part in result["content"] if "text" in part).strip()
     if result.get("isError"):

@@ -108,7 +108,7 @@ def read_json(data: bytes | str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def failure(status: int, said: object = "", seconds: float = 0) -> WebError:
+def failure(status: int, said: str, seconds: float = 0) -> WebError:
     """The error that an API means by `status`, with the start of its own message."""
     cause = quoted(said, f"HTTP {status}")
     if status in (402, 403, 429, 432, 433):  # rate, credit or plan
@@ -116,9 +116,9 @@ def failure(status: int, said: object = "", seconds: float = 0) -> WebError:
     return BadKey(cause) if status == 401 else WebError("http", cause)
 
 
-def quoted(said: object, prefix: str) -> str:
+def quoted(said: str, prefix: str) -> str:
     """The first sentence of a provider's message: the rest is advice for its other clients."""
-    line = one_line(said, 160).split(". ")[0].rstrip(".") if isinstance(said, str) else ""
+    line = one_line(said, 160).split(". ")[0].rstrip(".")
     return f'{prefix}, "{line}"' if line else prefix
 
 

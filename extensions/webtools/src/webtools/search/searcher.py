@@ -2,22 +2,24 @@
 
 import asyncio
 import json
+import os
 import time
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
 
+from webtools.base.consent import Ask, Consent
 from webtools.base.errors import WebError
 from webtools.base.settings import Settings, config_path
 from webtools.base.store import Cache
 from webtools.base.text import one_line
 from webtools.net import policy
 from webtools.net.client import Client
-from webtools.search import consent
-from webtools.search.consent import FALLBACK, Ask
-from webtools.search.endpoint import PROVIDERS, Endpoint
+from webtools.search import exa
+from webtools.search.endpoint import Endpoint
 from webtools.search.pace import Pace, in_words
 from webtools.search.provider import BadKey, Blocked, Hit, Query, Request, Unrecognised
 
+FALLBACK = exa.PROVIDER  # offered to a person whose own providers are blocked
 CACHE_SECONDS = 15 * 60
 MAX_WAIT = 30  # a longer queue is refused at once: ten searches at the default pace
 MAX_OVERRUN = 2 * MAX_WAIT  # for a queue that slow replies made longer than it looked
@@ -36,10 +38,19 @@ class Answer:
 
 class Searcher:
     def __init__(self, client: Client, cache: Cache, ask: Ask | None = None) -> None:
-        self.consent = ""  # to the fallback provider: "session", "always", "no", or not yet asked
         self.pace = Pace()
-        self._client, self._cache, self._ask = client, cache, ask
-        self._asking = asyncio.Lock()
+        self._client = client
+        self._cache = cache
+        self._consent = Consent(ask, "providers", FALLBACK.name)
+
+    @property
+    def consent(self) -> str:
+        """To the fallback provider: "session", "always", "no", or empty if not yet asked."""
+        return self._consent.decision
+
+    @consent.setter
+    def consent(self, decision: str) -> None:
+        self._consent.decision = decision
 
     def close(self) -> None:
         self.pace.close()
@@ -67,7 +78,9 @@ class Searcher:
                 notes.append(error.message)
             blocks = [n for n, e in zip(names, errors, strict=False) if isinstance(e, Blocked)]
             if blocks and unasked and not endpoints and FALLBACK.name not in names:
-                notes += await self._seek_consent(PROVIDERS[blocks[0]].label, settings)
+                notes += await self._consent.seek(
+                    _question(Endpoint(blocks[0], settings).provider.label), settings
+                )
                 if self.consent in ("session", "always"):
                     names.append(FALLBACK.name)
                     endpoints.append(Endpoint(FALLBACK.name, settings))
@@ -130,12 +143,14 @@ class Searcher:
         except (TypeError, ValueError):
             return None
 
-    async def _seek_consent(self, label: str, settings: Settings) -> list[str]:
-        async with self._asking:
-            if self.consent or not self._ask:
-                return []
-            self.consent, notes = await consent.obtain(self._ask, label, settings)
-            return notes
+
+def _question(label: str) -> str:
+    variable = FALLBACK.key_variable
+    key = f"Your {variable} would be used" if os.environ.get(variable) else "It needs no key"
+    return (
+        f"{label} is refusing searches for now. Use {FALLBACK.label} (exa.ai) when that happens?"
+        f" {key}, and it would see those queries, under its own terms."
+    )
 
 
 def _resting(seconds: float) -> str:

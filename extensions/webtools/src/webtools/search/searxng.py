@@ -33,8 +33,12 @@ def parse(reply: Reply) -> list[Hit]:
         raise WebError("http", "HTTP 403; the instance must list json in its search.formats")
     if reply.status in (401, 404, *REDIRECTS):
         raise WebError("http", f"HTTP {reply.status}; the user should check searxng_url")
+    if reply.status == 429:
+        # Its limiter turns every program away, however slowly it asks.
+        remedy = "the user must add this machine to pass_ip in its limiter.toml, or turn it off"
+        raise Blocked(f"HTTP 429; if the instance's limiter is on, waiting will not help: {remedy}")
     if reply.status != 200:
-        raise failure(reply.status, body.get("error"))
+        raise failure(reply.status, reply.api_message())
     hits = hits_from(body["results"], "content", "publishedDate")
     if not hits and (down := body.get("unresponsive_engines")):
         # One engine that is always down would otherwise turn each empty search into a long rest.

@@ -51,10 +51,9 @@ def parse(reply: Reply) -> list[Hit]:
     if isinstance(error := body.get("error"), dict):  # the keyless mode's own form
         status = 429 if "cap_reached" in str(error.get("code")) else reply.status
         seconds = error.get("retry_after_seconds", 0)
-        raise failure(status, error.get("message"), seconds if type(seconds) in (int, float) else 0)
+        raise failure(status, reply.api_message(), seconds if type(seconds) in (int, float) else 0)
     if reply.status != 200:
-        detail = body.get("detail")
-        raise failure(reply.status, detail.get("error") if isinstance(detail, dict) else detail)
+        raise failure(reply.status, reply.api_message())
     return hits_from(body["results"], "content", "published_date")
 
 
