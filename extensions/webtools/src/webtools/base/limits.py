@@ -5,6 +5,7 @@ from webtools.base.errors import WebError
 MAX_URL = 8192  # what common servers accept in a request line
 MAX_TEXT = 32 * 2**20
 MAX_FILE = 64 * 2**20  # PDF and Office files
+MAX_BROWSER_MEMORY = 2 * 2**30  # for all of its processes together
 HEAD = 1024  # the bytes that tell a file's kind; a PDF's mark may come this late
 _OFFICE = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 
