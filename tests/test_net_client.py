@@ -21,7 +21,7 @@ from servers import Site
 from webtools.base import limits
 from webtools.base.errors import WebError
 from webtools.base.settings import Settings
-from webtools.net import addresses, client
+from webtools.net import addresses, client, environment
 from webtools.net.client import Client, Trail
 from webtools.net.policy import Policy
 
@@ -284,6 +284,15 @@ async def test_a_request_says_who_asks_and_nothing_of_the_user(web, site, home):
     assert request.headers["User-Agent"].startswith("webtools/")
 
 
+async def test_the_contact_in_force_is_in_the_user_agent(web, site):
+    for contact in "", "me@example.org", "https://example.org/me":
+        await web.get(site.url(), contact=contact)
+        await web.client.call(site.url(), Settings(contact=contact), {})
+        for request in site.requests[-2:]:
+            ending = f"agents; {contact})" if contact else "agents)"
+            assert request.headers["User-Agent"].endswith(ending)
+
+
 async def test_cookies_last_for_one_fetch_and_one_site(web, site):
     site.redirect("/1", "/2", {"Set-Cookie": "seen=a/b==; Path=/"})
     site.redirect("/2", site.url("/3", "b.test"))
@@ -323,6 +332,36 @@ async def test_a_company_ca(web, secure, ca_file):
     assert "mismatch" in message and "ca_file" not in message
 
 
+async def test_a_missing_intermediate_is_told_from_an_unknown_root(web, authority, ca_file):
+    leaf = authority.create_child_ca().issue_cert("a.test")
+    stranger = trustme.CA()
+    other = stranger.issue_cert("a.test")
+    for key, chain, cause, wrong_cause in [
+        (leaf, leaf.cert_chain_pems[:1], "intermediate", "company"),
+        (other, [*other.cert_chain_pems, stranger.cert_pem], "company CA", "intermediate cert"),
+    ]:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        pems = b"".join(pem.bytes() for pem in [key.private_key_pem, *chain])
+        with trustme.Blob(pems).tempfile() as path:
+            context.load_cert_chain(path)
+        with Site(tls=context) as server:
+            message = await web.fails(server.url("/", "a.test"), "network", ca_file=ca_file)
+        assert f" {cause}" in message and f" {wrong_cause}" not in message
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the system's store decides")
+async def test_a_python_that_knows_no_authorities(web, secure, ca_file, home, monkeypatch, request):
+    request.addfinalizer(environment._context.cache_clear)
+    for name in "SSL_CERT_FILE", "SSL_CERT_DIR":
+        monkeypatch.setenv(name, str(home / "absent"))
+    monkeypatch.setattr("truststore._openssl._CA_FILE_CANDIDATES", bundles := [])
+    environment._context.cache_clear()
+    assert "No certificate authority" in await web.fails(secure.url("/", "a.test"), "network")
+    bundles.append(ca_file)  # where distributions keep theirs
+    environment._context.cache_clear()
+    assert (await web.get(secure.url("/", "a.test"))).body == b"secure"
+
+
 async def test_a_ca_file_as_people_save_it(web, secure, authority, tmp_path):
     url, path, pem = secure.url("/", "a.test"), tmp_path / "ca", authority.cert_pem.bytes().decode()
     assert "is not a file" in await web.fails(url, "usage", ca_file=str(path))
@@ -351,8 +390,8 @@ import aiohttp
 for context in environment.tls_context(""), aiohttp.connector._SSL_CONTEXT_VERIFIED:
     print(len(context.get_ca_certs()))
 """
-    environment = os.environ | {"SSL_CERT_FILE": ca_file}
-    output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    variables = os.environ | {"SSL_CERT_FILE": ca_file}
+    output = subprocess.check_output([sys.executable, "-c", script], env=variables, text=True)
     assert output.split() == ["1", "0" if owns_process else "1"]
 
 
@@ -444,6 +483,9 @@ ANSWERS = {
     "two types": OK + b"Content-Type: text/html\r\nContent-Type: text/html\r\n\r\npage",
     "trailer": OK + b"Transfer-Encoding: Chunked\r\n\r\n4;x=y\r\npage\r\n0\r\nX: y\r\n\r\n",
     "line end after the body": OK + b"Content-Length: 4\r\n\r\npage\r\n",
+    "bytes after the body": OK + b"Content-Length: 4\r\n\r\npage<!-- cached -->\n\n\0",
+    "bytes after the chunks": OK + b"Transfer-Encoding: chunked\r\n\r\n4\r\npage\r\n0\r\n\r\nx",
+    "hints, and bytes after": b"HTTP/1.1 103 Hints\n\n" + OK + b"Content-Length: 4\n\npage<p>",
     "two encodings": OK
     + b"Content-Encoding: gzip\r\n" * 2
     + b"\r\n"
@@ -482,6 +524,39 @@ async def test_what_is_not_http(web, site, data):
 async def test_a_server_that_drops_idle_connections(web, site):
     url = raw(site, OK + b"Content-Length: 4\r\n\r\npage")
     assert [(await web.get(url)).body for _ in range(5)] == [b"page"] * 5
+
+
+@pytest.mark.parametrize("size", [0, 5, 3_000_000])
+@pytest.mark.parametrize(
+    "surplus", [b"<!-- 2 ms -->", b"HTTP/1.", OK + b"Content-Length: 1\r\n\r\nx"]
+)
+async def test_surplus_bytes_spoil_neither_this_reply_nor_the_next(web, site, size, surplus):
+    data = OK + b"Content-Length: %d\r\n\r\n" % size + b"a" * size + surplus
+    site.routes["/"] = lambda handler: handler.wfile.write(data)
+    for _ in range(3):
+        assert (await web.get(site.url())).body == b"a" * size
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+async def test_several_dead_connections_in_the_pool(web, site, method):
+    together = threading.Barrier(5)
+
+    def once_a_connection(handler):
+        if hasattr(handler, "used"):
+            handler.close_connection = True
+            return
+        handler.used = True
+        if site.connections <= 5:
+            together.wait(5)
+        handler.reply("page")
+
+    async def fetch():
+        data = b"q=1" if method == "POST" else None
+        return (await web.client.call(site.url(), Settings(), {}, data)).body
+
+    site.routes["/"] = once_a_connection
+    await asyncio.gather(*(fetch() for _ in range(5)))
+    assert await fetch() == b"page" and site.connections == 6
 
 
 async def test_an_error_status_is_not_hidden_by_a_fault_in_its_body(web, site):

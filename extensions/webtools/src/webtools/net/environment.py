@@ -15,6 +15,11 @@ from webtools.base.errors import WebError
 from webtools.base.threads import in_thread
 from webtools.net.addresses import Address
 
+NO_AUTHORITIES = (
+    "No certificate authority was found on this machine, so no https site can be read. The user"
+    " should install the system's (often named ca-certificates), or name a bundle in ca_file."
+)
+
 _lookups = threading.BoundedSemaphore(64)  # a look-up that hangs keeps its thread
 
 
@@ -75,16 +80,27 @@ def tls_context(ca_file: str) -> ssl.SSLContext:
         raise WebError("usage", f"{message} The user should name a PEM or DER file.") from error
 
 
+def has_authorities(ca_file: str) -> bool:
+    """Whether any certificate could be trusted at all."""
+    if sys.platform != "linux":
+        return True  # the system verifies, and does not show its store
+    if tls_context(ca_file).cert_store_stats()["x509"]:
+        return True
+    # OpenSSL reads a folder's certificates only when it needs them, by names such as 1a2b3c4d.0.
+    folder = ssl.get_default_verify_paths().capath
+    return bool(folder) and any(Path(folder).glob("????????.[0-9]"))
+
+
 @lru_cache(maxsize=4)
 def _context(authorities: bytes | None) -> ssl.SSLContext:
-    # Not create_default_context: its strict mode rejects some companies' certificates.
-    if sys.platform == "linux":
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.load_default_certs()
-    else:
-        import truststore
+    import truststore
 
-        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # Not create_default_context: its strict mode rejects some companies' certificates.
+    context: ssl.SSLContext = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if sys.platform == "linux":
+        # truststore finds the system's bundle, but would read it again for each connection.
+        # The plain context that it prepares for one serves them all.
+        context = context.wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_hostname="a").context
     context.set_alpn_protocols(["http/1.1"])
     if authorities is not None:
         # Windows exports DER by default. Text around PEM blocks may be in any encoding.

@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from ipaddress import ip_address
 from typing import Any, cast
@@ -9,7 +10,6 @@ from typing import Any, cast
 import aiohttp
 import yarl
 from aiohttp.abc import AbstractResolver, ResolveResult
-from aiohttp.connector import Connection
 
 from webtools import __version__
 from webtools.base.errors import WebError
@@ -18,17 +18,20 @@ from webtools.base.settings import Settings, config_path
 from webtools.base.text import one_line
 from webtools.net import body
 from webtools.net.addresses import Address
-from webtools.net.environment import resolve, tls_context
+from webtools.net.connection import Connector, Response, StaleConnection
+from webtools.net.environment import NO_AUTHORITIES, has_authorities, resolve, tls_context
 from webtools.net.policy import Route
 from webtools.net.reply import REDIRECTS, Reply
 
-USER_AGENT = f"webtools/{__version__} (web reader for coding agents)"
+PROJECT_URL = ""  # the contact of users who set none; the project has no address yet
 MAX_HEADER = 65_536  # real sites send 34 kB
 MAX_ERROR_BODY = 2**20  # enough to recognise a challenge or quote an API
 
 _LISTS = ("cache-control", "content-encoding", "vary")  # may come in several lines
 _FAILURES = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError)
-_NOT_THE_ISSUER = (9, 10, 62, 64)  # OpenSSL's codes: not yet valid, expired, wrong name or address
+# OpenSSL's codes for a certificate that fails.
+_NOT_THE_ISSUER = (9, 10, 62, 64)  # not yet valid, expired, for another name or address
+_CHAIN_BREAKS_OFF = (2, 20, 21)  # an issuer's certificate was neither sent nor is it known here
 
 # The addresses that the running request may connect to; None when its peer is the user's own
 # choice (a proxy, a search endpoint).
@@ -67,15 +70,12 @@ def _open_socket(info: tuple[Any, ...]) -> socket.socket:
     return socket.socket(family, kind, protocol)
 
 
-class _Response(aiohttp.ClientResponse):
-    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
-        self._peer = connection.protocol
-        return await super().start(connection)
-
-    def is_cut(self) -> bool:
-        """A body of no stated length ends with its connection; aiohttp takes a reset for that."""
-        framed = "Content-Length" in self.headers or "Transfer-Encoding" in self.headers
-        return not framed and self._peer is not None and isinstance(self._peer.exception(), OSError)
+def user_agent(settings: Settings) -> str:
+    contact = settings.contact or PROJECT_URL
+    about = "web reader for coding agents"
+    if contact:
+        about += f"; {contact}"
+    return f"webtools/{__version__} ({about})"
 
 
 class Transport:
@@ -88,18 +88,20 @@ class Transport:
 
     def _pool(self, route: Route | None, settings: Settings) -> aiohttp.ClientSession:
         # A pooled connection is not checked again, so it serves only the rules that allowed it.
-        name = route and (route.private, settings.allow_hosts, settings.fake_ip_ranges)
+        rules = route and (route.private, settings.allow_hosts, settings.fake_ip_ranges)
+        agent = user_agent(settings)
+        name = (rules, agent)
         if name not in self._pools:
             self._pools[name] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(
+                connector=Connector(
                     resolver=_Resolver(), socket_factory=_open_socket, use_dns_cache=False, limit=0
                 ),
-                headers={"User-Agent": USER_AGENT, "Accept-Encoding": body.ENCODINGS},
+                headers={"User-Agent": agent, "Accept-Encoding": body.ENCODINGS},
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),  # the caller's deadline covers everything
                 trust_env=False,  # it would send .netrc passwords
                 auto_decompress=False,
-                response_class=_Response,
+                response_class=Response,
                 max_line_size=MAX_HEADER,
                 max_field_size=MAX_HEADER,
                 max_headers=256,
@@ -130,26 +132,25 @@ class Transport:
             address = address.with_host(str(min(route.addresses, key=lambda a: a.version)))
         direct = None if proxy else route
         token = _checked.set(direct.addresses if direct else None)
+        pool = self._pool(direct, settings)
+        options |= {"headers": headers, "data": data, "proxy": proxy, "allow_redirects": False}
         try:
-            async with self._pool(direct, settings).request(
-                method,
-                address,
-                headers=headers,
-                data=data,
-                proxy=proxy,
-                allow_redirects=False,
-                **options,
-            ) as response:
-                found = _headers(response)
-                content = await _body(cast(_Response, response), found)
-                cookies = response.headers.getall("Set-Cookie", [])
-                return Reply(url, response.status, found, content, cookies)
+            while True:  # each stale connection leaves the pool, and a new one is never stale
+                with suppress(StaleConnection):
+                    async with pool.request(method, address, **options) as response:
+                        return await _reply(url, cast(Response, response))
         except _FAILURES as error:
             pinned = bool(route and route.addresses)
-            message = (proxy and _proxy_fault(error, host, pinned)) or _fault(error, host)
-            raise WebError("network", message) from error
+            message = _proxy_fault(error, host, pinned) if proxy else None
+            raise WebError("network", message or _fault(error, host, settings)) from error
         finally:
             _checked.reset(token)
+
+
+async def _reply(url: str, response: Response) -> Reply:
+    headers = _headers(response)
+    content = await _body(response, headers)
+    return Reply(url, response.status, headers, content, response.headers.getall("Set-Cookie", []))
 
 
 def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
@@ -161,7 +162,7 @@ def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
     return found
 
 
-async def _body(response: _Response, headers: Mapping[str, str]) -> bytes:
+async def _body(response: Response, headers: Mapping[str, str]) -> bytes:
     if response.status in REDIRECTS:
         return b""
     try:
@@ -173,7 +174,7 @@ async def _body(response: _Response, headers: Mapping[str, str]) -> bytes:
     return data if response.ok or len(data) <= MAX_ERROR_BODY else b""
 
 
-async def _read(response: _Response, layers: list[str]) -> bytes:
+async def _read(response: Response, layers: list[str]) -> bytes:
     size = response.content_length or 0
     if size > MAX_FILE:
         what = f"{one_line(response.content_type, 80)}, {size / 2**20:,.0f} MB"
@@ -207,14 +208,27 @@ def _proxy_fault(error: Exception, host: str, pinned: bool) -> str | None:
     return None
 
 
-def _fault(error: Exception, host: str) -> str:
+def _certificate_fault(cause: Exception, host: str, settings: Settings) -> str:
+    reason = one_line(getattr(cause, "verify_message", "") or str(cause), 150).rstrip(".")
+    message = f"The certificate of {host} is not trusted ({reason})."
+    code = getattr(cause, "verify_code", None)
+    if code in _NOT_THE_ISSUER:
+        return f"{message} Use another source."
+    if not has_authorities(settings.ca_file):
+        return f"{message} {NO_AUTHORITIES}"
+    remedy = f"the user can set ca_file in {config_path()}"
+    if code in _CHAIN_BREAKS_OFF:
+        # A private authority that does not send its own certificate looks just the same.
+        return (
+            f"{message} The site probably fails to send its intermediate certificate, which only"
+            f" browsers make up for. Use another source. To trust its issuer, {remedy}."
+        )
+    return f"{message} Use another source. If a company CA issued it, {remedy}."
+
+
+def _fault(error: Exception, host: str, settings: Settings) -> str:
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        cause = error.certificate_error
-        reason = one_line(getattr(cause, "verify_message", "") or str(cause), 150).rstrip(".")
-        message = f"The certificate of {host} is not trusted ({reason}). Use another source."
-        if getattr(cause, "verify_code", None) in _NOT_THE_ISSUER:
-            return message
-        return f"{message} If a company CA issued it, the user can set ca_file in {config_path()}."
+        return _certificate_fault(error.certificate_error, host, settings)
     if isinstance(error, aiohttp.ClientConnectorDNSError):
         return f"The name {host} was not found. Check the URL and the network."
     if isinstance(error, aiohttp.ClientSSLError):
