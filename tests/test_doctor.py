@@ -1,11 +1,14 @@
 # ruff: noqa: F811
 
+import sys
+
 import pytest
 
 from duckduckgo import results_page
 from searching import HITS, web, write_settings  # noqa: F401
 from webtools.base.settings import config_path
 from webtools.frontends.doctor import report
+from webtools.net import environment
 
 
 async def test_it_shows_each_setting_with_its_origin_and_asks_only_chosen_providers(web):
@@ -32,7 +35,7 @@ async def test_a_rest_is_shown_and_obeyed(web):
     web.block()
     await web.failure()
     text, well = await report()
-    assert not well and "Rests under way: duckduckgo, 2 minutes left" in text
+    assert not well and "Rests under way: duckduckgo, 15 minutes left" in text
     assert len(web.asked) == 1
 
 
@@ -49,10 +52,21 @@ async def test_broken_settings_are_reported_and_nothing_is_sent(web, content, wo
 
 async def test_a_missing_ca_file_and_an_unusable_state_file_are_reported(web, home):
     web.set("WEBTOOLS_CA_FILE", str(home / "absent.pem"))
-    web.searcher.pace.path.mkdir(parents=True)
+    web.searcher.pace.database.path.mkdir(parents=True)
     text, well = await report()
     assert not well and "FAILED: The ca_file" in text and "cannot share a pace" in text
     assert "duckduckgo: ok" in text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the system's store decides")
+async def test_it_fails_when_no_authority_is_loaded(web, home, request):
+    (home / "empty.pem").touch()
+    web.set("SSL_CERT_FILE", str(home / "empty.pem"))
+    web.set("SSL_CERT_DIR", str(home))
+    environment._context.cache_clear()
+    request.addfinalizer(environment._context.cache_clear)
+    text, well = await report()
+    assert not well and "FAILED: No certificate authority" in text
 
 
 async def test_no_secret_is_shown(web):

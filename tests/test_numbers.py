@@ -1,8 +1,12 @@
 """A URL keeps its number, and a number never opens another page."""
 
+import multiprocessing
 import random
+import shutil
+import sqlite3
 import stat
 import time
+from contextlib import closing
 
 import pytest
 
@@ -62,17 +66,88 @@ def test_an_expired_number_is_not_used_again(shared_numbers, monkeypatch):
     assert shared_numbers().find(1) is None
 
 
-def test_after_damage_no_old_number_opens_another_page(shared_numbers):
-    first = shared_numbers()
-    first.assign(["a"])
-    first.close()
-    (store.state_folder() / "numbers.sqlite").write_bytes(b"rubbish" * 1000)
+def damage(kind, path):
+    data = path.read_bytes()
+    if kind == "deleted":
+        path.unlink()
+    else:
+        path.write_bytes({"emptied": b"", "cut": data[:5000], "rubbish": b"rubbish" * 999}[kind])
+
+
+@pytest.mark.parametrize("kind", ["emptied", "deleted", "cut", "rubbish"])
+def test_after_damage_the_sequence_goes_on_also_for_those_who_had_it_open(shared_numbers, kind):
+    server = shared_numbers(own_only=True)
+    assert server.assign(["a"]) + shared_numbers().assign(["b"]) == [1, 2]
+    damage(kind, store.state_folder() / "numbers.sqlite")
+    assert shared_numbers().find(1) is None
+    assert shared_numbers().assign(["c"]) + server.assign(["d", "a"]) == [3, 4, 1]
+    assert [shared_numbers().find(n).url for n in (3, 4)] == ["c", "d"]
+    assert server.find(1).url == "a" and not server.warning
+
+
+@pytest.mark.parametrize("kind", ["emptied", "rubbish"])
+def test_when_every_file_is_damaged_the_sequence_goes_on_far_away(shared_numbers, kind):
+    shared_numbers().assign(["a"])
+    for path in store.state_folder().iterdir():
+        damage(kind, path)
+    assert shared_numbers().find(1) is None
     [number] = shared_numbers().assign(["b"])
-    assert shared_numbers().find(1) is None and shared_numbers().find(number).url == "b"
+    assert 10**8 < number < 10**9 and shared_numbers().assign(["c", "b"]) == [number + 1, number]
 
 
-def test_without_a_state_folder_numbers_last_for_the_process(shared_numbers, home):
+def test_a_server_keeps_its_numbers_when_the_folder_is_deleted(shared_numbers):
+    server = shared_numbers(own_only=True)
+    server.assign(["a"])
+    shutil.rmtree(store.state_folder())
+    shared_numbers().assign(["b"])
+    assert server.assign(["b", "a"]) == [2, 1] and server.find(1).url == "a"
+
+
+def draw_in_rounds(name, rounds, barrier, results):
+    for turn in range(rounds):
+        barrier.wait(60)
+        url = f"{name} {turn}"
+        results.put((SharedNumbers().assign([url])[0], url))
+
+
+def test_six_processes_meet_the_damage_at_once():
+    kinds = [None, *["rubbish", "emptied", "cut", "deleted"] * 5]  # first, no file at all
+    processes = multiprocessing.get_context("spawn")
+    barrier, results = processes.Barrier(7), processes.Queue()
+    for name in range(6):
+        arguments = (name, len(kinds), barrier, results)
+        processes.Process(target=draw_in_rounds, args=arguments, daemon=True).start()
+    given = []
+    for kind in kinds:
+        if kind:
+            damage(kind, store.state_folder() / "numbers.sqlite")
+        barrier.wait(60)
+        for number, url in [results.get(timeout=60) for _ in range(6)]:
+            assert SharedNumbers().find(number).url == url
+            given.append(number)
+    assert sorted(given) == list(range(1, len(given) + 1))
+
+
+def test_a_changed_url_loses_that_number_alone(shared_numbers):
+    shared_numbers().assign(["https://a.test/", "https://b.test/"])
+    with closing(sqlite3.connect(store.state_folder() / "numbers.sqlite")) as file, file:
+        file.execute("UPDATE numbers SET url = 'https://c.test/' WHERE number = 1")
+    assert shared_numbers().find(1) is None
+    assert shared_numbers().assign(["https://c.test/", "https://b.test/"]) == [3, 2]
+
+
+def test_without_a_state_folder_a_restarted_server_uses_no_number_again(shared_numbers, home):
     (home / ".local").touch()
-    mine = shared_numbers()
-    [number] = mine.assign(["a"])
-    assert number > 10**6 and mine.find(number).url == "a" and "cannot be saved" in mine.warning
+    urls = [f"url{n}" for n in range(300)]
+    first, second = shared_numbers(own_only=True), shared_numbers(own_only=True)
+    given = first.assign(urls) + second.assign(urls)
+    assert len(set(given)) == 600 and min(given) > 10**8
+    assert first.find(given[0]).url == "url0" and "cannot be saved" in first.warning
+    assert second.find(given[0]) is None
+
+
+def test_only_the_command_has_many_callers(shared_numbers):
+    command, server = shared_numbers(), shared_numbers(own_only=True)
+    assert command.many_callers and not server.many_callers and not Numbers().many_callers
+    command.see("a", "any\0 string é")
+    assert shared_numbers().seen("a") == "any\0 string é" and server.seen("a") is None

@@ -107,25 +107,91 @@ async def test_each_provider_has_its_own_time_and_each_failure_is_named(web):
         assert cause in error.message
 
 
-async def test_a_rest_is_shared_grows_and_ends_with_an_answer(web, skip):
+async def test_a_rest_is_shared_and_doubles(web, skip):
     web.block()
-    for count, minutes in enumerate([2, 4, 8, 16, 32, 60, 60], 1):
+    for count, minutes in enumerate([15, 30, 60, 60], 1):
         assert f"for {minutes} minutes" in (await web.failure()).message
         skip(minutes * 60 - 10)
         error = await web.failure("other words", web.another())
         assert error.kind == "blocked" and "seconds" in error.message
+        assert 'site="https://docs.python.org/3/"' in error.message
         assert len(web.asked) == count
         skip(11)
-    web.site.add("/duckduckgo", results_page(HITS))
+
+
+@pytest.mark.parametrize(
+    ("name", "minutes", "rest"),
+    [("duckduckgo", 15 + 59, 30), ("duckduckgo", 15 + 61, 15), ("tavily", 3, 2)],
+)
+async def test_only_duckduckgo_has_its_blocks_remembered_for_an_hour(
+    web, skip, name, minutes, rest
+):
+    web.set("WEBTOOLS_PROVIDERS", name)
+    answering = web.site.routes[f"/{name}"]
+    web.site.add(f"/{name}", "", status=429)
+    await web.failure()
+    skip(minutes * 60)
+    web.site.routes[f"/{name}"] = answering
     await web.search()
-    web.block()
-    assert "for 2 minutes" in (await web.failure("more")).message
+    web.site.add(f"/{name}", "", status=429)
+    assert f"for {rest} minutes" in (await web.failure("more")).message
     assert (await web.search()).hits  # the cache still answers
+
+
+async def spend_the_budget(web):
+    for n in range(10):
+        await web.search(f"early {n}", web.another())
+
+
+async def test_past_ten_searches_in_ten_minutes_the_next_provider_is_preferred(web, skip):
+    web.set("WEBTOOLS_PROVIDERS", "duckduckgo,tavily")
+    answers = await asyncio.gather(*(web.search(f"q{n}") for n in range(13)))
+    assert [answer.provider for answer in answers] == ["duckduckgo"] * 10 + ["tavily"] * 3
+    skip(590)
+    assert (await web.search("later", web.another())).provider == "tavily"
+    skip(11)
+    assert (await web.search("still later")).provider == "duckduckgo"
+
+
+async def test_past_the_budget_a_failing_next_provider_does_not_fail_the_search(web):
+    web.set("WEBTOOLS_PROVIDERS", "duckduckgo,tavily")
+    web.site.add("/tavily", "", status=500)
+    await spend_the_budget(web)
+    assert (await web.search()).hits and web.asked[10:] == ["tavily", "duckduckgo"]
+
+
+@pytest.mark.parametrize(("choice", "provider"), [(0, "exa"), (2, "duckduckgo")])
+async def test_past_the_budget_a_person_is_offered_a_provider(web, choice, provider):
+    await spend_the_budget(web)
+    questions = []
+    searcher = web.another(person(choice, questions))
+    assert [(await web.search(text, searcher)).provider for text in "ab"] == [provider] * 2
+    assert len(questions) == 1 and "10 searches in 10 minutes" in questions[0]
+    assert web.asked[10:] == [provider] * 2
+
+
+async def test_past_the_budget_with_no_other_provider_searches_slow_down(web):
+    await spend_the_budget(web)
+    web.set("WEBTOOLS_SEARCH_GAP", "3")
+    said = []
+    waiting = [
+        asyncio.create_task(web.searcher.search(Query(text), load(), said.append)) for text in "abc"
+    ]
+    await asyncio.sleep(0)
+    assert [int(text.split()[1]) for text in said] == pytest.approx([15, 30, 45], abs=2)
+    assert "more go slowly" in (await web.failure("d")).message
+    web.set("WEBTOOLS_SEARCH_GAP", "0")
+    for task in waiting:
+        task.cancel()
+    await asyncio.wait(waiting)
+    first, second = await web.search("e"), await web.search("f")
+    assert "more go slowly" in first.notes[0] and "can add a keyless provider" in first.notes[0]
+    assert second.hits and not second.notes and set(web.asked) == {"duckduckgo"}
 
 
 @pytest.mark.parametrize(
     ("header", "rest"),
-    [("20", "20 seconds"), ("9000", "3 hours"), ("9" * 400, "24 hours"), ("soon", "2 minutes")],
+    [("20", "20 seconds"), ("9000", "3 hours"), ("9" * 400, "24 hours"), ("soon", "15 minutes")],
 )
 async def test_retry_after_sets_the_rest(web, header, rest):
     web.block(**{"Retry-After": header})
@@ -166,12 +232,13 @@ async def test_a_long_queue_fails_at_once_and_a_cancelled_wait_frees_its_place(w
 
 
 async def test_the_place_of_a_killed_process_lapses(web, skip):
-    other = web.another().pace
-    other.turn("key", "sent", 0, alone=True)
-    other.turn("key", "waiting", 0, alone=True)
-    assert web.searcher.pace.turn("key", "ours", 0, alone=True)[1] > 0
+    limits = pace.Limits("key", gap=0, strict=True)
+    other, ours = web.another().pace, web.searcher.pace
+    other.turn(limits, "sent", past_budget=False)
+    other.turn(limits, "waiting", past_budget=False)
+    assert ours.turn(limits, "ours", past_budget=False).wait > 0
     skip(pace.LEASE + 1)
-    assert web.searcher.pace.turn("key", "ours", 0, alone=True) == (0, 0)
+    assert ours.turn(limits, "ours", past_budget=False) == pace.Turn()
 
 
 AGENT = """
@@ -213,12 +280,12 @@ async def test_three_processes_share_one_pace_and_one_rest(web):
 async def test_a_state_file_that_cannot_be_used_loses_neither_search_nor_rest(web, fault):
     await web.search("first")
     web.searcher.close()
-    path = web.searcher.pace.path
+    path = web.searcher.pace.database.path
     other = sqlite3.connect(path, isolation_level=None)
     if fault == "locked":
         other.execute("BEGIN EXCLUSIVE")
     else:
-        other.execute("""UPDATE pace SET state = '{"last": "x", "queue": 1}'""")
+        other.execute("""UPDATE paces SET state = '{"last": "x", "queue": 1}'""")
         other.close()
     if fault == "damaged":
         path.write_bytes(b"no database " * 500)
@@ -236,7 +303,7 @@ async def test_a_state_file_that_cannot_be_used_loses_neither_search_nor_rest(we
 async def test_a_rest_in_a_locked_file_is_obeyed(web):
     web.block()
     await web.failure()
-    other = sqlite3.connect(web.searcher.pace.path, isolation_level=None)
+    other = sqlite3.connect(web.searcher.pace.database.path, isolation_level=None)
     other.execute("BEGIN IMMEDIATE")
     assert "earlier search" in (await web.failure("more", web.another())).message
     other.close()

@@ -68,7 +68,7 @@ def test_the_options_are_mapped_for_each_provider():
     query = Query("a&b", 5, "python.org", "week")
     sent = {name: fields(name, query, "de-AT") for name in PROVIDERS}
     words = "a&b site:python.org"
-    assert sent["duckduckgo"][0] == {"q": words, "b": "", "kl": "at-de", "df": "w"}
+    assert sent["duckduckgo"][0] == {"q": words, "kl": "at-de", "df": "w"}
     assert sent["searxng"][0] == {
         "q": words,
         "format": "json",
@@ -167,6 +167,33 @@ async def test_exa_reads_an_event_stream(web, end):
     stream = f': ping\n\ndata: {{"method": "progress"}}\n\nevent: message\ndata:{data}\n\n'
     web.site.add("/exa", stream.replace("\n", end), "text/event-stream")
     assert (await web.search()).hits == [Hit("Two lines", "https://exa.example/", "From Exa")]
+
+
+async def test_duckduckgo_is_asked_by_get(web):
+    await web.search("a&b")
+    [request] = web.site.requests
+    assert (request.method, request.path) == ("GET", "/duckduckgo?q=a%26b&kl=wt-wt")
+
+
+async def test_a_challenge_without_its_form_is_a_block_but_a_hit_about_one_is_not(web):
+    about = ("anomaly-modal", "https://example.org/", '<div class="anomaly-modal">')
+    web.site.add("/duckduckgo", results_page([about]))
+    assert (await web.search("anomaly-modal")).hits
+    web.site.add("/duckduckgo", '<div class="anomaly-modal__mask"><p>Pick the ducks.</div>')
+    assert "a bot check" in (await web.failure()).message
+
+
+async def test_a_303_from_duckduckgo_is_neither_a_block_nor_no_results(web):
+    web.site.add("/duckduckgo", "", status=303, headers={"Location": "/exa"})
+    assert "took the query for a command" in (await web.failure()).message
+    web.site.add("/duckduckgo", results_page(HITS))
+    assert (await web.search()).hits and web.asked == ["duckduckgo"] * 2
+
+
+async def test_the_limiter_of_searxng_is_named(web):
+    web.set("WEBTOOLS_PROVIDERS", "searxng")
+    web.site.add("/searxng", "Too Many Requests", status=429)
+    assert "pass_ip in its limiter.toml" in (await web.failure()).message
 
 
 async def test_brave_rests_until_the_window_that_is_used_up_ends(web):

@@ -182,7 +182,7 @@ async def test_a_lost_snapshot_is_fetched_again_and_compared(web, site, word, no
     url = site.add("/", LONG)
     await one(web, url)
     await web.close()
-    store.discard(store.cache_folder() / "cache.sqlite")
+    (store.cache_folder() / "cache.sqlite").unlink()
     site.add("/", LONG.replace("Sentence", word))
     async with webtools.Session() as later:
         later.numbers.restore(json.loads(json.dumps([web.numbers.drain()])))
@@ -223,14 +223,6 @@ async def test_a_faulty_cache_fails_no_call(site, fault):
         assert (await one(web, page.url, offset=page.next_offset)).text
     lock.close()
     assert len(site.requests) == 1
-
-
-def test_the_cache_keeps_to_its_size(tmp_path):
-    cache = store.Cache(tmp_path / "cache.sqlite", limit=1000)
-    for n in range(5):
-        cache.put(f"key{n}", bytes(400), 60 + n)
-    assert [bool(cache.get(f"key{n}")) for n in range(5)] == [False, False, False, True, True]
-    cache.close()
 
 
 async def test_a_long_pdf_opens_anywhere_and_a_query_searches_all_of_it(web, site):

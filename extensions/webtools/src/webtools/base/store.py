@@ -1,104 +1,78 @@
-"""What a user's webtools processes share, in SQLite files that only the user can read."""
+"""The cache that a user's processes share, in a file that only the user can read."""
 
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import platformdirs
+from webtools.base.database import Damaged, Database, checksum
+from webtools.base.folders import cache_folder, state_folder
 
-MAX_CACHE = 256 * 2**20
-_LOCK_SECONDS = 0.1  # the cache is never worth a longer wait
-# Without a limit, the log stays as large as the largest value that ever went through it.
-_TUNING = "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8000000;"
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, expires REAL, size INTEGER, value BLOB);
-CREATE INDEX IF NOT EXISTS by_expiry ON entries (expires, size);
-"""
+__all__ = ["MAX_CACHE", "Cache", "cache_folder", "state_folder"]
 
-
-def cache_folder() -> Path:
-    return platformdirs.user_cache_path("webtools", appauthor=False)
-
-
-def state_folder() -> Path:
-    return platformdirs.user_state_path("webtools", appauthor=False)
-
-
-def connect(path: Path, schema: str, wait: float) -> sqlite3.Connection:
-    """Open or create a database, in autocommit mode. Raises OSError or sqlite3.Error."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with suppress(FileExistsError):
-        path.touch(mode=0o600, exist_ok=False)  # SQLite's side files copy this mode
-    database = sqlite3.connect(path, timeout=wait, isolation_level=None)
-    try:
-        # Of several processes that switch a new file to WAL, all but one fail without waiting.
-        with suppress(sqlite3.OperationalError):
-            database.execute("PRAGMA journal_mode = WAL")
-        database.executescript(_TUNING + schema)
-    except sqlite3.Error:
-        database.close()
-        raise
-    return database
-
-
-def is_damage(error: Exception) -> bool:
-    """Whether the file is broken, as opposed to locked or read-only."""
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
-def discard(path: Path) -> None:
-    for suffix in ("", "-wal", "-shm"):
-        with suppress(OSError):
-            Path(f"{path}{suffix}").unlink()
+MAX_CACHE = 256 * 2**20  # bytes on disk, the journal included
+_FILE_SHARE = 0.49  # during a write, the journal may hold a copy of each of the file's pages
+_VALUE_SHARE = 1 / 3  # the largest value; one of the largest files that are read still fits
+_SPARE_PAGES = 8  # what a new row may add to the table and its indexes, besides its own bytes
+_LOCK_SECONDS = 0.25  # the cache is never worth a longer wait
 
 
 class Cache:
-    """Values that expire. When the file is damaged, locked or read-only, it just holds nothing."""
+    """Values that expire. When the file is damaged, locked or read-only, it just holds nothing.
+
+    Any thread may use it.
+    """
 
     def __init__(self, path: Path | None = None, limit: int = MAX_CACHE) -> None:
-        self._path = path or cache_folder() / "cache.sqlite"
+        self._database = Database(path or cache_folder() / "cache.sqlite", _prepare, _LOCK_SECONDS)
         self._limit = limit
-        self._database: sqlite3.Connection | None = None
 
     def get(self, key: str) -> bytes | None:
-        with self._forgiving():
-            query = "SELECT value FROM entries WHERE key = ? AND expires > ?"
-            for (value,) in self._open().execute(query, (key, time.time())).fetchall():
-                return value if isinstance(value, bytes) else None
-        return None
+        query = "SELECT expires, checksum, value FROM entries WHERE key = ? AND expires > ?"
+        row = self._database.read(lambda file: file.execute(query, (key, time.time())).fetchone())
+        if not row:
+            return None
+        expires, stored, value = row
+        intact = isinstance(value, bytes) and stored == checksum(key, expires, value)
+        return value if intact else None
 
     def put(self, key: str, value: bytes, seconds: float) -> None:
-        """Keep a value. Over the size limit, those that expire soonest make room."""
-        with self._forgiving(), self._open() as database:
-            now = time.time()
-            database.execute("BEGIN IMMEDIATE")
-            database.execute("DELETE FROM entries WHERE expires <= ?", (now,))
-            row = (key, now + seconds, len(value), value)
-            database.execute("REPLACE INTO entries VALUES (?, ?, ?, ?)", row)
-            excess = database.execute("SELECT total(size) FROM entries").fetchone()[0] - self._limit
-            while excess > 0:
-                query = "SELECT rowid, size FROM entries ORDER BY expires LIMIT 1"
-                oldest, size = database.execute(query).fetchone()
-                database.execute("DELETE FROM entries WHERE rowid = ?", (oldest,))
-                excess -= size
+        """Keep a value, unless it is too large. Those that expire soonest make room."""
+        now = time.time()
+        expires = now + seconds
+        size = len(value) + 2 * len(key.encode(errors="replace"))  # the key is also in an index
+        row = (key, expires, checksum(key, expires, value), value)
+
+        def keep(file: sqlite3.Connection) -> None:
+            # Also when the new value is refused, the old one is out of date.
+            file.execute("DELETE FROM entries WHERE key = ? OR expires <= ?", (key, now))
+            if size <= self._limit * _VALUE_SHARE:
+                self._make_room(file, size)
+                file.execute("INSERT INTO entries VALUES (?, ?, ?, ?)", row)
+
+        self._database.write(keep)
 
     def close(self) -> None:
-        if self._database:
-            self._database.close()
-            self._database = None
+        """Nothing stays open between calls."""
 
-    def _open(self) -> sqlite3.Connection:
-        self._database = self._database or connect(self._path, _SCHEMA, _LOCK_SECONDS)
-        return self._database
+    def _make_room(self, file: sqlite3.Connection, size: int) -> None:
+        """Drop entries until `size` more bytes fit."""
+        page_size = _pragma(file, "page_size")
+        most_pages = int(self._limit * _FILE_SHARE / page_size)
+        needed = size // (page_size - 4) + _SPARE_PAGES  # 4 bytes of each page lead to the next
+        if _pragma(file, "page_count") > most_pages:
+            raise Damaged("the file is over its limit")
+        soonest = "SELECT rowid FROM entries ORDER BY expires LIMIT 1"
+        while _pragma(file, "page_count") - _pragma(file, "freelist_count") + needed > most_pages:
+            if not file.execute(f"DELETE FROM entries WHERE rowid = ({soonest})").rowcount:
+                raise Damaged("the file is empty, yet has no room")
 
-    @contextmanager
-    def _forgiving(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, sqlite3.Error) as error:
-            self.close()
-            if is_damage(error):
-                discard(self._path)
+
+def _prepare(file: sqlite3.Connection, is_new: bool) -> None:
+    # The value comes last, so that the other columns can be read without it.
+    columns = "key TEXT PRIMARY KEY, expires REAL, checksum INTEGER, value BLOB"
+    file.execute(f"CREATE TABLE entries ({columns})")
+    file.execute("CREATE INDEX by_expiry ON entries (expires)")
+
+
+def _pragma(file: sqlite3.Connection, name: str) -> int:
+    return int(file.execute(f"PRAGMA {name}").fetchone()[0])

@@ -12,12 +12,12 @@ from contextlib import closing
 from importlib import metadata
 
 from webtools import __version__
-from webtools.base import store
+from webtools.base import folders, store
 from webtools.base.errors import WebError
 from webtools.base.settings import NAMES, PROVIDERS, Settings, config_path, load
 from webtools.base.text import one_line
 from webtools.net.client import Client
-from webtools.net.environment import tls_context
+from webtools.net.environment import NO_AUTHORITIES, has_authorities, tls_context
 from webtools.net.reply import Reply
 from webtools.search import Query, Searcher
 from webtools.search.endpoint import Endpoint
@@ -55,8 +55,8 @@ def _installation() -> list[str]:
         f"Python {platform.python_version()} on {platform.platform()}",
         ", ".join(f"{name} {_version(name)}" for name in _LIBRARIES),
         f"Settings file: {path}{'' if os.access(path, os.F_OK) else ' (not present)'}",
-        f"Cache: {store.cache_folder()}",
-        f"State: {store.state_folder()}",
+        f"Cache: {folders.cache_folder()}",
+        f"State: {folders.state_folder()}",
     ]
 
 
@@ -99,6 +99,8 @@ def _network(settings: Settings) -> Section:
         tls_context(settings.ca_file)
     except WebError as error:
         return [*lines, f"FAILED: {error}"], False
+    if not has_authorities(settings.ca_file):
+        return [*lines, f"FAILED: {NO_AUTHORITIES}"], False
     return lines, True
 
 
@@ -116,12 +118,13 @@ async def _providers(settings: Settings) -> Section:
             endpoint = Endpoint(name, settings)
             if endpoint.key and name not in settings.providers:
                 lines.append(f"{name}: not in providers, although it has a key")
-            if rest := searcher.pace.rest(endpoint.identity):
+            if rest := searcher.pace.rest(endpoint.limits):
                 rests.append(f"{name}, {in_words(rest)} left")
         lines.append(f"Rests under way: {'; '.join(rests) or 'none'}")
-        if problem := searcher.pace.problem:
-            lines.append(f"FAILED: {searcher.pace.path}: {problem}. Processes cannot share a pace.")
-    return lines, not problem and all(well for _, well in probes)
+        shared = searcher.pace.database
+        if shared.problem:
+            lines.append(f"FAILED: {shared.path}: {shared.problem}. Processes cannot share a pace.")
+    return lines, not shared.problem and all(well for _, well in probes)
 
 
 async def _probe(searcher: Searcher, endpoint: Endpoint) -> Section:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlencode
+from urllib.parse import unquote
 
 from webtools.base.errors import WebError
 from webtools.net.reply import Reply
@@ -29,6 +29,7 @@ dk-da ee-et fi-fi fr-fr de-de gr-el hk-tzh hu-hu is-is in-en id-en ie-en il-en i
 lv-lv lt-lt my-en mx-es nl-nl nz-en no-no pk-en pe-es ph-en pl-pl pt-pt ro-ro ru-ru xa-ar sg-en
 sk-sk sl-sl za-en es-es es-ca se-sv ch-de ch-fr tw-tzh th-en tr-tr us-en us-es ua-uk uk-en vn-en"""
 _COUNTRIES = {"gb": "uk", "si": "sl", "sa": "xa", "sl": "none"}  # where ISO's code is not theirs
+_CHALLENGE = 'form#challenge-form, #anomaly-modal, [class*="anomaly-modal"]'
 _OWN = r"(?:(?:https?:)?//(?:\w+\.)?duckduckgo\.com)?"
 
 
@@ -36,12 +37,11 @@ def request(query: Query, region: str, key: str) -> Request:
     # A !bang redirects to another site; a backslash in front, to the first hit.
     text, cut = fit(quote_commands(query.text, r"!|^\\"), MAX_QUERY, query.site)
     code = _region(region)
-    form = {"q": text, "b": "", "kl": code or "wt-wt"}
+    fields = {"q": text, "kl": code or "wt-wt"}
     if query.recency:
-        form["df"] = query.recency[0]
-    headers = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "text/html"}
+        fields["df"] = query.recency[0]
     unapplied = ("region",) if region and not code else ()
-    return Request(headers, urlencode(form).encode(), unapplied=unapplied, cut=cut)
+    return Request({"Accept": "text/html"}, parameters=fields, unapplied=unapplied, cut=cut)
 
 
 def _region(region: str) -> str:
@@ -60,10 +60,14 @@ def parse(reply: Reply) -> list[Hit]:
 
     # Only elements decide: the page echoes the query, and a snippet can quote any marker.
     page = turbohtml.parse(decode(reply.body, reply.content_type))
-    if page.select_one("form#challenge-form"):
+    if page.select_one(_CHALLENGE):
         raise Blocked("a bot check")
     if reply.status in (202, 403, 418, 429):
         raise Blocked(f"HTTP {reply.status}")
+    if reply.status == 303:  # its answer to a !bang; it has not searched, and has not blocked
+        raise WebError(
+            "http", "it took the query for a command (HTTP 303). Reword it without ! or \\"
+        )
     if reply.status != 200:
         raise WebError("http", f"HTTP {reply.status}")
     hits = [hit for block in page.select("#links .result:not(.result--ad)") if (hit := _hit(block))]
@@ -86,5 +90,5 @@ def _hit(block: Element) -> Hit | None:
 
 
 PROVIDER = Provider(
-    "duckduckgo", "DuckDuckGo", "https://html.duckduckgo.com/html/", request, parse, gap=None
+    "duckduckgo", "DuckDuckGo", "https://html.duckduckgo.com/html/", request, parse, strict=True
 )

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import math
 import os
 import re
 from dataclasses import replace
@@ -14,6 +13,7 @@ from webtools.base.settings import PROVIDERS, Settings
 from webtools.base.text import MAX_TITLE, one_line
 from webtools.net import policy
 from webtools.net.client import Client
+from webtools.search.pace import Limits
 from webtools.search.provider import Blocked, Hit, Provider, Query, Request, Unrecognised
 
 MAX_SNIPPET = 400  # DuckDuckGo's own fit; others send thousands of characters
@@ -31,10 +31,9 @@ class Endpoint:
         if name == "searxng":  # the instance's front page stands for its search address
             self.url = re.sub(r"^([^?#]*?/)(?:search/)?(?=[?#]|$)", r"\1search", self.url)
         self.key = os.environ.get(provider.key_variable, "").strip()
-        self.alone = provider.gap is None  # one request at a time
-        self.gap = min(settings.search_gap, math.inf if provider.gap is None else provider.gap)
+        gap = settings.search_gap if provider.strict else min(settings.search_gap, provider.gap)
         # Another address or key has limits of its own, so it has its own pace and rest.
-        self.identity = f"{name} {_digest(self.url, self.key)}"
+        self.limits = Limits(f"{name} {_digest(self.url, self.key)}", gap, provider.strict)
 
     def request(self, query: Query) -> Request:
         settings = self.settings

@@ -1,25 +1,56 @@
-"""The queue and the rest that all of a user's processes keep for each provider."""
+"""The queue, the budget and the rest that all of a user's processes keep for each provider."""
 
 import json
 import math
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from typing import TypeVar
 
-from webtools.base import store
+from webtools.base.database import Database, checksum
+from webtools.base.folders import state_folder
 
-FIRST_REST = 120  # measured: DuckDuckGo's blocks cleared after 60 to 120 s
-MAX_GROWTH = 3600  # its blocks have also been reported to last about an hour
+T = TypeVar("T")
+
+# DuckDuckGo, as measured from one home address: searches 5 s apart were blocked after 22, and
+# 10 s apart after 47; ten in ten minutes passed. Blocks lasted 7 to 30 minutes, and an early retry
+# brought them back.
+BUDGET = 10
+BUDGET_SECONDS = 600
+SLOWDOWN = 5  # past the budget, the gap is this many times as long
+STRICT_REST = 15 * 60
+
+API_REST = 120  # for an API that names no wait of its own
+MAX_GROWTH = 3600  # a rest doubles up to this
+BLOCK_MEMORY = 3600  # a block this soon after a rest doubles the next one
 MAX_REST = 86_400  # the longest Retry-After that is believed
 # A place in the queue lapses unless renewed, and a request under way is waited for no longer, so
 # this is the most that a killed process or a stalled reply costs the others.
 LEASE = 4
+_MAX_DOUBLINGS = 12  # takes a rest of one second past MAX_GROWTH
 _LEAST_TURN = 0.02  # what a search ahead in the queue takes even without a gap
 _LOCK_SECONDS = 0.5
-_SCHEMA = "CREATE TABLE IF NOT EXISTS pace (key TEXT PRIMARY KEY, state TEXT)"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """How one endpoint may be asked."""
+
+    key: str  # under which its state is shared
+    gap: float  # least seconds between two requests
+    strict: bool  # one request at a time, a budget, and long rests
+
+
+@dataclass(frozen=True)
+class Turn:
+    """With neither a rest nor a wait, the request is to be sent now."""
+
+    rest: float = 0  # seconds left of a rest
+    wait: float = 0  # the least seconds in the queue
+    over_budget: bool = False
 
 
 @dataclass
@@ -28,7 +59,8 @@ class State:
     busy_until: float = 0  # while a request is under way that others wait for
     judged: float = 0  # when the next two fields were set
     rest_until: float = 0
-    blocks: int = 0  # in a row
+    blocks: int = 0  # that count towards the next rest
+    sent: list[float] = field(default_factory=list)  # when the requests within the budget left
     queue: dict[str, float] = field(default_factory=dict)  # in order, each with its lease's end
 
 
@@ -36,126 +68,150 @@ class Pace:
     """When the file is damaged, locked or read-only, a process goes by what it knows itself."""
 
     def __init__(self) -> None:
-        self.path = store.state_folder() / "search.sqlite"
-        self.problem = ""  # why the file could not be used last time
-        self._database: sqlite3.Connection | None = None
+        self.database = Database(state_folder() / "search.sqlite", _prepare, _LOCK_SECONDS)
         self._known: dict[str, State] = {}
 
-    def close(self) -> None:
-        if self._database:
-            self._database.close()
-            self._database = None
-
     @contextmanager
-    def place(self, key: str) -> Iterator[str]:
+    def place(self, limits: Limits) -> Iterator[str]:
         """A ticket for `turn`, which is given up on leaving."""
         ticket = os.urandom(8).hex()
         try:
             yield ticket
         finally:
-            with self._state(key) as (state, _):
-                state.queue.pop(ticket, None)
+            self._change(limits, lambda state, _: state.queue.pop(ticket, None))
 
-    def turn(self, key: str, ticket: str, gap: float, *, alone: bool) -> tuple[float, float]:
-        """The seconds left of a rest, and the least wait in the queue. Both 0: send now.
+    def turn(self, limits: Limits, ticket: str, *, past_budget: bool) -> Turn:
+        """Join the queue, or stay in it. Past the budget, only if `past_budget` says so.
 
-        A request that goes `alone` holds the others back until it has `ended`.
+        Under strict limits, a request that was sent holds the others back until it has `ended`.
         """
-        with self._state(key) as (state, now):
+
+        def take(state: State, now: float) -> Turn:
             if state.rest_until > now:
-                return state.rest_until - now, 0
+                return Turn(rest=state.rest_until - now)
             state.queue[ticket] = now + LEASE
-            step = max(gap, _LEAST_TURN)
-            wait = step if state.busy_until > now else max(0, state.last + gap - now)
-            wait += list(state.queue).index(ticket) * step
+            ahead = list(state.queue).index(ticket)
+            over_budget = limits.strict and len(state.sent) + ahead >= BUDGET
+            if over_budget and not past_budget:
+                del state.queue[ticket]
+                return Turn(over_budget=True)
+            wait = _wait(state, limits, ahead, now)
             if not wait:
                 del state.queue[ticket]
-                state.last, state.busy_until = now, now + LEASE if alone else 0
-            return 0, wait
+                state.last = now
+                if limits.strict:
+                    state.busy_until = now + LEASE
+                    state.sent.append(now)
+            return Turn(wait=wait, over_budget=over_budget)
 
-    def answered(self, key: str) -> None:
-        with self._state(key) as (state, now):
-            if state.rest_until <= now:
-                state.judged, state.blocks = now, 0
+        return self._change(limits, take)
 
-    def ended(self, key: str) -> None:
-        """Count the gap from now: a request may have spent long on its way to the provider."""
-        with self._state(key) as (state, now):
-            state.last, state.busy_until = now, 0
+    def ended(self, limits: Limits, *, answered: bool) -> None:
+        def note(state: State, now: float) -> None:
+            if limits.strict:
+                # The gap counts from now: the request may have spent long on its way.
+                state.last = now
+                state.busy_until = 0
+            elif answered and state.rest_until <= now:
+                # An API's limit is over once it answers. A guard against bots remembers longer.
+                state.judged = now
+                state.blocks = 0
 
-    def blocked(self, key: str, asked: float) -> float:
+        self._change(limits, note)
+
+    def blocked(self, limits: Limits, asked: float) -> float:
         """Begin a rest, of at least the seconds `asked` for, and return its length."""
-        with self._state(key) as (state, now):
+        first_rest = asked or (STRICT_REST if limits.strict else API_REST)
+
+        def begin(state: State, now: float) -> float:
+            if now - state.rest_until > BLOCK_MEMORY:
+                state.blocks = 0
             if state.rest_until <= now:  # else it is the same block, met by a parallel request
-                state.blocks = 1 if now - state.rest_until > MAX_GROWTH else state.blocks + 1
-            grown = min((asked or FIRST_REST) * 2 ** min(state.blocks - 1, 12), MAX_GROWTH)
+                state.blocks += 1
+            doubled = first_rest * 2 ** min(state.blocks - 1, _MAX_DOUBLINGS)
+            rest = min(max(asked, min(doubled, MAX_GROWTH)), MAX_REST)
             state.judged = now
-            state.rest_until = max(state.rest_until, now + min(max(asked, grown), MAX_REST))
+            state.rest_until = max(state.rest_until, now + rest)
             return state.rest_until - now
 
-    def rest(self, key: str) -> float:
-        with self._state(key) as (state, now):
-            return max(0, state.rest_until - now)
+        return self._change(limits, begin)
 
-    @contextmanager
-    def _state(self, key: str) -> Iterator[tuple[State, float]]:
-        """One transaction on a provider's state, and the time."""
-        saved, locked = State(), None
-        with self._forgiving():
-            wait = _LOCK_SECONDS / 50 if self.problem else _LOCK_SECONDS
-            database = self._database = self._database or store.connect(self.path, _SCHEMA, wait)
-            try:
-                database.executescript(f"PRAGMA busy_timeout = {wait * 1000:.0f}; BEGIN IMMEDIATE")
-                locked = database
-            finally:  # a file that cannot be written may still tell of a rest
-                saved = _load(database, key)
-        now = time.time()
+    def rest(self, limits: Limits) -> float:
+        return self._change(limits, lambda state, now: max(0, state.rest_until - now))
+
+    def _change(self, limits: Limits, step: Callable[[State, float], T]) -> T:
+        """Apply a step to an endpoint's state, which it gets with the time, in one transaction."""
+        key = limits.key
         known = self._known.get(key, State())
-        state = self._known[key] = _merge(saved, known, saved if locked else known, now)
-        yield state, now
-        if locked and self._database:
-            with self._forgiving():
-                locked.execute("REPLACE INTO pace VALUES (?, ?)", (key, json.dumps(asdict(state))))
-                locked.execute("COMMIT")
-                self.problem = ""
 
-    @contextmanager
-    def _forgiving(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, sqlite3.Error) as error:
-            self.problem = str(error)
-            self.close()
-            if store.is_damage(error):
-                store.discard(self.path)
+        def apply(saved: State, shared: bool) -> tuple[State, T]:
+            now = time.time()
+            state = _merge(saved, known, saved if shared else known, now)
+            return state, step(state, now)
+
+        def transact(file: sqlite3.Connection) -> tuple[State, T]:
+            state, result = apply(_load(file, key), shared=True)
+            text = json.dumps(asdict(state))
+            file.execute("REPLACE INTO paces VALUES (?, ?, ?)", (key, text, checksum(key, text)))
+            return state, result
+
+        outcome = self.database.write(transact)
+        if outcome is None:  # a file that cannot be written may still tell of a rest
+            saved = self.database.read(lambda file: _load(file, key))
+            outcome = apply(saved or State(), shared=False)
+        self._known[key], result = outcome
+        return result
 
 
-def _load(database: sqlite3.Connection, key: str) -> State:
-    rows = database.execute("SELECT state FROM pace WHERE key = ?", (key,)).fetchall()
-    try:
-        state = State(**json.loads(rows[0][0]))
-        numbers = (state.last, state.busy_until, state.judged, state.rest_until, state.blocks)
-        return state if math.isfinite(sum((*numbers, *state.queue.values()))) else State()
-    except (IndexError, TypeError, ValueError, AttributeError):  # no row, or a damaged one
-        return State()
+def _wait(state: State, limits: Limits, ahead: int, now: float) -> float:
+    """The least seconds until the turn of a search that has others `ahead` of it."""
+
+    def gap(place: int) -> float:
+        slowed = limits.strict and len(state.sent) + place >= BUDGET
+        return limits.gap * SLOWDOWN if slowed else limits.gap
+
+    if state.busy_until > now:
+        first = max(gap(0), _LEAST_TURN)
+    else:
+        first = max(0, state.last + gap(0) - now)
+    return first + sum(max(gap(place), _LEAST_TURN) for place in range(1, ahead + 1))
+
+
+def _prepare(file: sqlite3.Connection, is_new: bool) -> None:
+    file.execute("CREATE TABLE paces (key TEXT PRIMARY KEY, state TEXT, checksum INTEGER)")
+
+
+def _load(file: sqlite3.Connection, key: str) -> State:
+    row = file.execute("SELECT state, checksum FROM paces WHERE key = ?", (key,)).fetchone()
+    if row and row[1] == checksum(key, row[0]):
+        return State(**json.loads(row[0]))
+    return State()
 
 
 def _merge(saved: State, known: State, current: State, now: float) -> State:
-    """The later of the file's word and this process's, with the queue of the `current` one."""
+    """Join the file's state with this process's own, which is newer if a write has failed.
+
+    The rest is that of whichever was judged last. The queue is that of the `current` one.
+    """
     # Times ahead of the clock date from before it was set back.
     valid = [state for state in (saved, known) if max(state.judged, state.last) <= now] or [State()]
+    sent = {moment for state in valid for moment in state.sent if now - moment < BUDGET_SECONDS}
     return replace(
         max(valid, key=lambda state: state.judged),
         last=max(state.last for state in valid),
         busy_until=current.busy_until if current in valid else 0,
+        sent=sorted(sent)[-BUDGET:],
         queue={ticket: end for ticket, end in current.queue.items() if now < end <= now + LEASE},
     )
 
 
 def in_words(seconds: float) -> str:
     """A wait, rounded up."""
-    size, unit = (1, "second") if seconds < 90 else (60, "minute")
-    if seconds > 7200:
+    if seconds < 90:
+        size, unit = 1, "second"
+    elif seconds <= 7200:
+        size, unit = 60, "minute"
+    else:
         size, unit = 3600, "hour"
     count = max(1, math.ceil(round(seconds, 1) / size))
-    return f"{count} {unit}{'s' * (count > 1)}"
+    return f"{count} {unit}" if count == 1 else f"{count} {unit}s"

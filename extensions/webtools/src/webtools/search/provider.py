@@ -53,7 +53,8 @@ class Provider:
     parse: Callable[[Reply], list[Hit]]
     key_variable: str = ""
     needs_key: bool = False
-    gap: float | None = 0  # seconds between requests; None: `search_gap`, and one at a time
+    gap: float = 0  # seconds between requests, unless `search_gap` is less
+    strict: bool = False  # it guards against bots, so it gets `search_gap` and a budget
     keeps_to_site: bool = True  # if not, hits from other sites are dropped here
 
 

@@ -2,27 +2,27 @@
 
 import asyncio
 import json
-import os
 import time
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 
 from webtools.base.consent import Ask, Consent
 from webtools.base.errors import WebError
-from webtools.base.settings import Settings, config_path
+from webtools.base.settings import Settings
 from webtools.base.store import Cache
 from webtools.base.text import one_line
 from webtools.net import policy
 from webtools.net.client import Client
-from webtools.search import exa
+from webtools.search import wording
 from webtools.search.endpoint import Endpoint
-from webtools.search.pace import Pace, in_words
-from webtools.search.provider import BadKey, Blocked, Hit, Query, Request, Unrecognised
+from webtools.search.pace import Pace, Turn, in_words
+from webtools.search.provider import Blocked, Hit, Query, Request
 
-FALLBACK = exa.PROVIDER  # offered to a person whose own providers are blocked
+FALLBACK = "exa"  # offered to a person whose own providers are blocked or heavily used
 CACHE_SECONDS = 15 * 60
 MAX_WAIT = 30  # a longer queue is refused at once: ten searches at the default pace
-MAX_OVERRUN = 2 * MAX_WAIT  # for a queue that slow replies made longer than it looked
+MAX_SLOW_WAIT = 50  # past the budget: three searches, and less than clients wait for a tool
+MAX_OVERRUN = 60  # for a queue that slow replies made longer than it looked
 _POLL = 0.25  # the longest sleep in a queue, which a block or a cancelled search may cut short
 
 Progress = Callable[[str], None]
@@ -36,12 +36,29 @@ class Answer:
     hidden: int = 0  # hits that were found but left out; if any, it is no true "no results"
 
 
+class _OverBudget(Exception):
+    """The provider has had its share of searches for now, and was not asked."""
+
+
+@dataclass
+class _Search:
+    """One search, and what has happened to it so far."""
+
+    query: Query
+    progress: Progress | None
+    notes: list[str] = field(default_factory=list)
+    errors: list[WebError] = field(default_factory=list)
+    blocked: list[Endpoint] = field(default_factory=list)
+    over_budget: list[Endpoint] = field(default_factory=list)
+
+
 class Searcher:
     def __init__(self, client: Client, cache: Cache, ask: Ask | None = None) -> None:
         self.pace = Pace()
         self._client = client
         self._cache = cache
-        self._consent = Consent(ask, "providers", FALLBACK.name)
+        self._consent = Consent(ask, "providers", FALLBACK)
+        self._told_of_slowing = False
 
     @property
     def consent(self) -> str:
@@ -53,7 +70,7 @@ class Searcher:
         self._consent.decision = decision
 
     def close(self) -> None:
-        self.pace.close()
+        """Nothing stays open between searches."""
 
     async def search(
         self, query: Query, settings: Settings, progress: Progress | None = None
@@ -61,127 +78,137 @@ class Searcher:
         """The first true answer, which may be "no results". Raises WebError if there is none."""
         if not one_line(query.text, 10):
             raise WebError("usage", "The query is empty. Give some words to search for.")
-        unasked = not self.consent
-        names = [*settings.providers, *[FALLBACK.name] * (self.consent == "session")]
-        endpoints = [Endpoint(name, settings) for name in dict.fromkeys(names)]
+        search = _Search(query, progress)
+        undecided = not self.consent
+
+        # Only these providers see the query: the user's own, and one that the user agreed to.
+        names = list(settings.providers)
+        if self.consent == "session" and FALLBACK not in names:
+            names.append(FALLBACK)
+        endpoints = [Endpoint(name, settings) for name in names]
+
+        # 1. An answer that one of them gave a short while ago.
         for endpoint in endpoints:
-            if (hits := self._cached(endpoint, endpoint.request(query))) is not None:
+            hits = self._cached(endpoint, endpoint.request(query))
+            if hits is not None:
                 return _answer(endpoint, query, hits, [])
-        errors: list[WebError] = []
-        notes: list[str] = []
-        while endpoints:
-            endpoint = endpoints.pop(0)
-            try:
-                return _answer(endpoint, query, await self.hits(endpoint, query, progress), notes)
-            except WebError as error:
-                errors.append(error)
-                notes.append(error.message)
-            blocks = [n for n, e in zip(names, errors, strict=False) if isinstance(e, Blocked)]
-            if blocks and unasked and not endpoints and FALLBACK.name not in names:
-                notes += await self._consent.seek(
-                    _question(Endpoint(blocks[0], settings).provider.label), settings
-                )
-                if self.consent in ("session", "always"):
-                    names.append(FALLBACK.name)
-                    endpoints.append(Endpoint(FALLBACK.name, settings))
-        # A block matters most to the caller, and a provider that was not set up least.
-        kind = min((error.kind for error in errors), key=lambda k: (k != "blocked", k == "usage"))
-        raise WebError(kind, " ".join([*notes, *_advice(errors, names, settings)]))
+
+        # 2. Each of them in order, but for one that is past its budget.
+        for endpoint in endpoints:
+            if answer := await self._try(endpoint, search):
+                return answer
+
+        # 3. The fallback, if a person agrees to it now.
+        strained = search.blocked or search.over_budget
+        if strained and undecided and FALLBACK not in names:
+            fallback = Endpoint(FALLBACK, settings)
+            question = wording.question(strained[0], fallback, blocked=bool(search.blocked))
+            search.notes += await self._consent.seek(question, settings)
+            if self._consent.given:
+                names.append(FALLBACK)
+                if answer := await self._try(fallback, search):
+                    return answer
+
+        # 4. The one that is past its budget, at a slower pace.
+        for endpoint in search.over_budget:
+            if answer := await self._try(endpoint, search, past_budget=True):
+                if not self._told_of_slowing:
+                    self._told_of_slowing = True
+                    answer.notes.append(wording.slowed(endpoint, names))
+                return answer
+
+        raise wording.failure(search.errors, search.notes, names, settings)
+
+    async def _try(
+        self, endpoint: Endpoint, search: _Search, *, past_budget: bool = False
+    ) -> Answer | None:
+        """One provider's answer. If it gives none, `search` is told why."""
+        try:
+            hits = await self.hits(endpoint, search.query, search.progress, past_budget=past_budget)
+        except _OverBudget:
+            search.over_budget.append(endpoint)
+            return None
+        except WebError as error:
+            search.errors.append(error)
+            search.notes.append(error.message)
+            if isinstance(error, Blocked):
+                search.blocked.append(endpoint)
+            return None
+        return _answer(endpoint, search.query, hits, search.notes)
 
     async def hits(
-        self, endpoint: Endpoint, query: Query, progress: Progress | None, *, fresh: bool = False
+        self,
+        endpoint: Endpoint,
+        query: Query,
+        progress: Progress | None,
+        *,
+        past_budget: bool = True,
+        fresh: bool = False,
     ) -> list[Hit]:
         """One provider's hits, asked for in turn and never during a rest. `fresh`: no cache."""
         endpoint.check()
-        label, gap, request = endpoint.provider.label, endpoint.gap, endpoint.request(query)
+        label = endpoint.provider.label
+        request = endpoint.request(query)
         _ = self._client.transport  # imported now, or a busy machine would send late in its turn
-        started, announced = time.monotonic(), False
-        with self.pace.place(endpoint.identity) as ticket:
-            # The same search may be just ahead in the queue.
-            while fresh or (hits := self._cached(endpoint, request)) is None:
-                rest, wait = self.pace.turn(endpoint.identity, ticket, gap, alone=endpoint.alone)
-                if rest:
-                    raise Blocked(f"{label} blocked an earlier search, {_resting(rest)}.")
-                if not wait:
+        started = time.monotonic()
+        announced = False
+        with self.pace.place(endpoint.limits) as ticket:
+            while True:
+                # The same search may have been just ahead in the queue.
+                if not fresh and (hits := self._cached(endpoint, request)) is not None:
+                    return hits
+                turn = self.pace.turn(endpoint.limits, ticket, past_budget=past_budget)
+                if turn.rest:
+                    rest = wording.resting(turn.rest)
+                    raise Blocked(f"{label} blocked an earlier search, {rest}.")
+                if turn.over_budget and not past_budget:
+                    raise _OverBudget
+                if not turn.wait:
                     return await self._send(endpoint, request, progress)
-                if wait > MAX_WAIT or time.monotonic() - started > MAX_OVERRUN:
-                    cause = f"The queue for {label} is too long (search_gap is {gap:g} s)"
-                    raise WebError("blocked", f"{cause}. Wait {in_words(wait)}, then search again.")
-                if progress and wait >= 1 and not announced:
-                    progress(f"Waiting {in_words(wait)} for a turn at {label}")
+                _check_wait(endpoint, turn, waited=time.monotonic() - started)
+                if progress and turn.wait >= 1 and not announced:
+                    progress(f"Waiting {in_words(turn.wait)} for a turn at {label}")
                     announced = True
-                await asyncio.sleep(min(wait, _POLL))
-            return hits
+                await asyncio.sleep(min(turn.wait, _POLL))
 
     async def _send(
         self, endpoint: Endpoint, request: Request, progress: Progress | None
     ) -> list[Hit]:
-        label, key = endpoint.provider.label, endpoint.identity
+        label = endpoint.provider.label
+        answered = False
         try:
             if progress:
                 progress(f"Searching {label}")
             hits = await endpoint.send(self._client, request)
         except Blocked as block:
-            rest = self.pace.blocked(key, block.seconds)
-            raise Blocked(f"{label} blocked this search ({block}), {_resting(rest)}.") from block
+            rest = wording.resting(self.pace.blocked(endpoint.limits, block.seconds))
+            raise Blocked(f"{label} blocked this search ({block}), {rest}.") from block
         except WebError as error:
-            error.message = _explain(endpoint, error)
+            error.message = wording.explain(endpoint, error)
             raise
         else:
+            answered = True
             value = json.dumps([astuple(hit) for hit in hits]).encode()
             self._cache.put(endpoint.cache_key(request), value, CACHE_SECONDS)
-            self.pace.answered(key)
             return hits
         finally:
-            if endpoint.alone:
-                self.pace.ended(key)
+            self.pace.ended(endpoint.limits, answered=answered)
 
     def _cached(self, endpoint: Endpoint, request: Request) -> list[Hit] | None:
-        try:
-            value = self._cache.get(endpoint.cache_key(request))
-            return None if value is None else [Hit(*row) for row in json.loads(value)]
-        except (TypeError, ValueError):
-            return None
+        value = self._cache.get(endpoint.cache_key(request))
+        return None if value is None else [Hit(*row) for row in json.loads(value)]
 
 
-def _question(label: str) -> str:
-    variable = FALLBACK.key_variable
-    key = f"Your {variable} would be used" if os.environ.get(variable) else "It needs no key"
-    return (
-        f"{label} is refusing searches for now. Use {FALLBACK.label} (exa.ai) when that happens?"
-        f" {key}, and it would see those queries, under its own terms."
-    )
-
-
-def _resting(seconds: float) -> str:
-    return f"and will not be asked again for {in_words(seconds)}"
-
-
-def _explain(endpoint: Endpoint, error: WebError) -> str:
-    label, variable = endpoint.provider.label, endpoint.provider.key_variable
-    if isinstance(error, BadKey) and variable:
-        return f"{label} wants a valid key ({error}). The user should check {variable}."
-    return f"{label} failed: {error.message.rstrip('.')}."
-
-
-def _advice(errors: list[WebError], names: list[str], settings: Settings) -> list[str]:
-    advice = []
-    if any(isinstance(error, Blocked) for error in errors):
-        advice.append("Rewording will not help: wait, or read pages whose URLs you know.")
-    if any(isinstance(error, Unrecognised) for error in errors):
-        advice.append("The user can run `webtools doctor` (in Pi, /webtools) for a bug report.")
-    spare = [name for name in (FALLBACK.name, "tavily") if name not in names]
-    if spare and not all(isinstance(error, BadKey) or error.kind == "usage" for error in errors):
-        chosen = [*settings.providers, spare[0]]
-        how = f"providers = {json.dumps(chosen)} in {config_path()}"
-        if settings.origins.get("providers", "").startswith("WEBTOOLS_"):
-            how = f"the providers setting, WEBTOOLS_PROVIDERS={','.join(chosen)}"
-        advice.append(f"The user can add a keyless provider, which then sees queries: {how}")
-    return advice
+def _check_wait(endpoint: Endpoint, turn: Turn, waited: float) -> None:
+    longest = MAX_SLOW_WAIT if turn.over_budget else MAX_WAIT
+    if turn.wait > longest or waited > MAX_OVERRUN:
+        raise WebError("blocked", wording.long_queue(endpoint, turn))
 
 
 def _answer(endpoint: Endpoint, query: Query, hits: list[Hit], notes: list[str]) -> Answer:
-    provider, request, notes = endpoint.provider, endpoint.request(query), list(notes)
+    provider = endpoint.provider
+    request = endpoint.request(query)
+    notes = list(notes)
     found = len(hits)
     if request.cut:
         notes.append(f"The query is too long for {provider.label}; its end was left out.")
@@ -198,5 +225,5 @@ def _answer(endpoint: Endpoint, query: Query, hits: list[Hit], notes: list[str])
 def _keep(hits: list[Hit], rules: policy.Policy, why: str, notes: list[str]) -> list[Hit]:
     kept = [hit for hit in hits if rules.lists_allow(hit.url)]
     if dropped := len(hits) - len(kept):
-        notes.append(f"{dropped} hit{'s' * (dropped > 1)} {why}.")
+        notes.append(f"{dropped} {'hit' if dropped == 1 else 'hits'} {why}.")
     return kept
