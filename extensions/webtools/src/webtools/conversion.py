@@ -59,7 +59,9 @@ def needs_child(kind: str, data: bytes) -> bool:
     return tags > _MAX_TAGS_HERE or tags * longest > _MAX_REOPENED_HERE
 
 
-def read_here(kind: str, data: bytes, url: str, content_type: str, first: int = 1) -> Document:
+def read_here(
+    kind: formats.Kind, data: bytes, url: str, content_type: str, first: int = 1
+) -> Document:
     try:
         document = formats.read(kind, data, url, content_type, first)
     except (WebError, ImportError):  # the latter is a fault of the installation, not of the file

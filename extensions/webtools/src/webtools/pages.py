@@ -126,7 +126,13 @@ class Loader:
         return await self._read(kind, reply.body, reply.url, reply.content_type, 1, seconds)
 
     async def _read(
-        self, kind: str, data: bytes, url: str, content_type: str, first: int, seconds: float
+        self,
+        kind: formats.Kind,
+        data: bytes,
+        url: str,
+        content_type: str,
+        first: int,
+        seconds: float,
     ) -> Document:
         job = (kind, data, url, content_type, first)
         if conversion.needs_child(kind, data):

@@ -14,6 +14,7 @@ JSON_START = re.compile(
     r"(?:\s++|//[^\n]*+)*+"
     r'(\{\s*+["}/]|\[[\[\s]*+([\]{"]|(-?[\d.]+|true|false|null)\s*[,\]](?![(:])))'
 )
+YAML_START = re.compile(r"(?i)(#.*\n|\s|---)*+(%YAML|(apiVersion|openapi|swagger): )")
 _SOURCE_NAME = re.compile(
     r"\.|\w*(?<!pro)file(\.|$)|(build|workspace|codeowners|pkgbuild|kconfig)$"
     r"|(cmakelists|robots|(requirements|constraints).*)\.txt$"

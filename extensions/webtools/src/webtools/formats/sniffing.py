@@ -1,9 +1,13 @@
 """What kind of file some bytes are. The bytes decide; the name and the header settle the rest."""
 
 import re
+from typing import Literal
 
-from webtools.formats import binary
-from webtools.formats.plain import file_name, wide_codec
+from webtools.formats import binary, plain
+
+Kind = Literal[
+    "html", "pdf", "office", "markdown", "notebook", "openapi", "text", "image", "binary"
+]
 
 HEAD = 16_384  # room for a licence comment before a page's first tag
 
@@ -19,34 +23,41 @@ _TAG = re.compile(
     r"|table|[uod]l|li|pre|code|em|strong|main|article|section|header|nav|form|center|font"
     r"|blockquote|iframe|frameset|noscript)(\s|/?>)"
 )
-_JSON = re.compile(r'\{\s*["}]|\[[\[\s]*([\]{"]|(-?[\d.]+|true|false|null)\s*[,\]](?![(:]))')
 _HEADING = re.compile(r"^#{1,6} \S", re.MULTILINE)
-_FENCE_OR_LINK = re.compile(r"^```|^[^#\n]*\w\]\((https?:|[./#])", re.MULTILINE)
+# A link counts only in a line that starts like prose, and outside quotes: scripts write them too.
+_FENCE_OR_LINK = re.compile(r"""^```|^[^#\n"=$]*\w\]\((https?:|[./#])""", re.MULTILINE)
 # Where repositories serve their files as text: there, HTML is source code.
 _RAW_HOST = re.compile(r"https?://(raw\.|[^/]*\.githubusercontent\.com/|cdn\.jsdelivr\.net/)")
 _RAW_PATH = re.compile(r"^http.*/(raw|plain)/")
+# With sorted keys, an OpenAPI file names its version far from its start.
+_API_VERSIONS = [
+    re.compile(name + rb"""["']?\s*+:\s*+["']?[23]\.\d""") for name in (b"openapi", b"swagger")
+]
 
-_PAGE_SUFFIXES = ("", "html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "cgi", "cfm")
 _TEMPLATE_SUFFIXES = ("txt", "j2", "jinja", "erb", "ejs", "hbs", "twig", "liquid", "tmpl", "tpl")
+_API_SUFFIXES = ("json", "yaml", "yml", *plain.PAGE_SUFFIXES)
 _MARKDOWN_NAME = re.compile(r"\.(md|mdx|markdown|mdown|mkd)$|^llms(-\w+)?\.txt$")
 
 
-def sniff(data: bytes, url: str, content_type: str) -> str:
-    """One of html, pdf, office, markdown, notebook, text, image and binary."""
+def sniff(data: bytes, url: str, content_type: str) -> Kind:
     if kind := _by_signature(data):
         return kind
-    media = content_type.partition(";")[0].strip().lower()
-    codec = wide_codec(data)
+    codec = plain.wide_codec(data)
     head = data[:HEAD].decode(codec or "utf-8", "replace").lstrip("\ufeff \t\r\n").lower()
-    kind = _text_kind(head, url, media)
+    kind = _text_kind(head, url, plain.media_type(content_type))
     if codec:
-        return "binary" if head.count("\ufffd") > 1 or _has_controls(head.encode()) else kind
-    if not (kind == "html" and _PAGE.search(head)) and _has_controls(data):
+        if head.count("\ufffd") > 1 or _has_controls(head.encode()):
+            return "binary"
+    elif not (kind == "html" and _PAGE.search(head)) and _has_controls(data):
         return "binary"
+    if kind == "text" and plain.suffix(url) in _API_SUFFIXES:
+        searched = head.encode() if codec else data
+        if any(version.search(searched) for version in _API_VERSIONS):
+            return "openapi"
     return kind
 
 
-def _by_signature(data: bytes) -> str | None:
+def _by_signature(data: bytes) -> Kind | None:
     if data.startswith(b"PK\3\4"):
         book = _BOOK_TYPE.search(data, 0, 200) or b"META-INF/container.xml" in data
         return "office" if book or any(part in data for part in _OFFICE_PARTS) else "binary"
@@ -73,26 +84,41 @@ def _has_controls(data: bytes) -> bool:
     return controls.count(0) > strays or "\ufffd" in data.decode(errors="replace")
 
 
-def _text_kind(head: str, url: str, media: str) -> str:
-    name = file_name(url).lower()
-    suffix = match[1] if (match := re.search(r"\.([a-z][a-z0-9]*)$", name)) else ""
+def _text_kind(head: str, url: str, media: str) -> Kind:
+    suffix = plain.suffix(url)
     said_html, said_plain = media in ("text/html", "application/xhtml+xml"), media == "text/plain"
-    source = (not said_html and _RAW_HOST.match(url)) or (said_plain and _RAW_PATH.search(url))
-    page_name = suffix in _PAGE_SUFFIXES and not source
+    in_repository = (not said_html and _RAW_HOST.match(url)) or (
+        said_plain and _RAW_PATH.search(url)
+    )
+    may_be_page = suffix in plain.PAGE_SUFFIXES and not in_repository
     start = prologue.end() if (prologue := _PROLOGUE.match(head)) else 0
+
     if _PAGE.match(head, start):
-        return "text" if source or (said_plain and suffix in _TEMPLATE_SUFFIXES) else "html"
-    if _JSON.match(head):
+        is_template = said_plain and suffix in _TEMPLATE_SUFFIXES
+        return "text" if in_repository or is_template else "html"
+    if plain.JSON_START.match(head):
         return "notebook" if suffix == "ipynb" or '"cell_type"' in head else "text"
+    if media == "application/xhtml+xml" and head.startswith("<"):
+        return "html"
     if head.startswith(("<?xml", "<?php", "<svg", "<rss", "<feed", "#!")):
         return "text"
-    if _MARKDOWN_NAME.search(name):
+    if _is_markdown(head, url, media, may_be_page):
         return "markdown"
-    marked_down = not head.startswith("<") and _HEADING.search(head) and _FENCE_OR_LINK.search(head)
-    if media in ("text/markdown", "text/x-markdown"):
-        return "markdown" if page_name or marked_down else "text"
-    if marked_down and not suffix:
-        return "markdown"
-    if said_html and (page_name or head.startswith("<")):
+    if said_html and (may_be_page or head.startswith("<")):
         return "html" if _TAG.search(head) or head.startswith("<!--") else "text"
-    return "html" if page_name and "xml" not in media and _TAG.match(head, start) else "text"
+    return "html" if may_be_page and "xml" not in media and _TAG.match(head, start) else "text"
+
+
+def _is_markdown(head: str, url: str, media: str, may_be_page: bool) -> bool:
+    """A file's name outranks a resemblance: a comment in a script looks like a heading."""
+    if _MARKDOWN_NAME.search(plain.file_name(url).lower()):
+        return True
+    if plain.is_source_name(url):
+        return False
+    has_marks = _HEADING.search(head) and _FENCE_OR_LINK.search(head)
+    resembles = bool(has_marks) and not head.startswith("<")
+    if media in ("text/markdown", "text/x-markdown"):
+        return may_be_page or resembles
+    said_no_more = media in ("", "text/plain", "text/html") or not media.startswith("text/")
+    is_data = "yaml" in media or plain.YAML_START.match(head)
+    return resembles and said_no_more and not is_data and not plain.suffix(url)

@@ -25,7 +25,6 @@ _FORMS_BY_TYPE: dict[str, Form] = {
     "toml": "code",
 }
 _CODE_START = re.compile(r"\s*(#!|<[?!\w]|diff -|--- \S|From [0-9a-f]{40} )")
-_YAML_START = re.compile(r"(#.*\n|\n)*+(%YAML|---\n[\w-]+:|(apiVersion|openapi|swagger): )")
 _LOG_START = re.compile(r"(\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*\n){2}")
 
 # Colours and cursor moves; then titles and links, which a terminal does not print either.
@@ -111,7 +110,7 @@ def _form(text: str, url: str, content_type: str) -> Form:
             return form
     if _CODE_START.match(text):
         return "code"
-    if _YAML_START.match(text):
+    if plain.YAML_START.match(text):
         return "yaml"
     if "\x1b[" in text or _LOG_START.match(text):
         return "log"
