@@ -13,7 +13,7 @@ from pathlib import Path
 import score_answers
 import webtools
 from webtools import reading
-from webtools.reading.writer import LinkStyle
+from webtools.reading import LinkStyle
 
 BUDGETS = (1500, 3000)
 

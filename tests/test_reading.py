@@ -8,7 +8,7 @@ import pytest
 import webtools
 from webtools import reading
 from webtools.document import Block, Document, link, syntax
-from webtools.reading.writer import LinkStyle
+from webtools.reading import LinkStyle
 
 FILLER = "<p>Plain words about nothing much go on here for a while, as they tend to do.</p>" * 12
 WORDS = ["alpha", "beta", "timeout.", "socket,", "缓存。", "`x`", "%j", "a|b", "](@3)", "```", "\n"]
@@ -95,8 +95,9 @@ def test_no_reply_passes_its_budget(seed):
 def test_each_passage_stands_in_the_page_at_its_offset(seed):
     chance = random.Random(seed)
     document = random_document(chance)
-    document.blocks.append(Block("paragraph", "A socket has a timeout."))
-    text = document.focus("socket timeout", chance.choice([700, 1500, 4000])).replace("＠", "@")
+    document.blocks += [Block("paragraph", t) for t in ("A socket has a timeout.", "So. " * 1000)]
+    text = document.focus("socket timeout", chance.choice([700, 1500, 4000]))
+    text = re.sub(r"(?m)^\[….*\]$\n?", "", text)
     _, *pieces = re.split(r"(?m)^§ .*\(offset=(\d+)\)\n", text)
     offsets = [int(offset) for offset in pieces[::2]]
     assert offsets == sorted(offsets) != []
@@ -219,7 +220,7 @@ def test_a_passage_is_labelled_with_its_term():
 
 def test_a_quoted_phrase_is_looked_up_verbatim():
     document = page(f"<p>The red big dog.{FILLER}<p>The <code>big</code> red\ndog.")
-    text = document.focus('"big red dog"')
+    text = document.focus('"big red dog"', 400)
     assert "red dog" in text and "big dog" not in text
     assert document.focus('"dog big red"').startswith("No passage matches")
 
@@ -239,7 +240,7 @@ def test_a_phrase_may_hold_asterisks_and_a_symbol_a_bar():
     ],
 )
 def test_an_unrelated_question_gets_the_outline(query):
-    text = page("<p>Since 3.11, e.g. a + b.").focus(query)
+    text = page("<p>Since 3.11, e.g. a + b.").focus(query, 1000)
     assert text.startswith("No passage matches") and "- End (offset=" in text
     assert "Plain words" not in text
 

@@ -14,7 +14,7 @@ from webtools.document import PAGE_SPAN, PART_PAGES, Document
 from webtools.net.policy import Policy, Target, parse
 from webtools.numbers import Entry, Numbers
 from webtools.pages import Loader
-from webtools.reading.writer import LinkStyle
+from webtools.reading import LinkStyle
 from webtools.results import Image, Page, disarm
 from webtools.snapshots import Snapshot, Snapshots
 
@@ -201,7 +201,7 @@ def defuse(text: str) -> str:
 
 def _settle(wish: Wish, fragment: str, document: Document, notes: list[str]) -> Wish:
     """Decide where to read, among arguments that may compete, and check that the place exists."""
-    fragment = "" if wish.for_search else fragment.partition(":~:")[0]  # the rest is for browsers
+    fragment = "" if wish.for_search else fragment
     given = {"offset": wish.offset, "page": wish.page, "query": wish.query, "#fragment": fragment}
     if wish.page and not document.page_count:
         if not wish.offset and wish.page > 1:
@@ -209,14 +209,14 @@ def _settle(wish: Wish, fragment: str, document: Document, notes: list[str]) -> 
         del given["page"]
         notes.append("Ignored: page, as this is no PDF.")
     chosen, *ignored = [name for name, value in given.items() if value] or [""]
-    if ignored:
+    if ignored and chosen != "query":
         notes.append(f"Ignored: {', '.join(ignored)}, as {chosen} comes first.")
     wish = replace(
         wish,
         budget=wish.query_budget if chosen == "query" else wish.budget,
         page=wish.page if chosen == "page" else 0,
         query=wish.query if chosen == "query" else "",
-        fragment=fragment if chosen == "#fragment" else "",
+        fragment=fragment if chosen in ("query", "#fragment") else "",
     )
     if document.page_count and (page := re.search(r"(?:^|&)page=(\d{1,9})", wish.fragment)):
         wish = replace(wish, page=int(page[1]), fragment="")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from typing import TYPE_CHECKING, Any
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from webtools.document.marks import LINK_END, LINK_START
 
@@ -32,12 +33,18 @@ class Whole:
             end += len(gap) + len(text)
             self.ends.append(end)
         self.text = "".join(parts)
-        self.memo: dict[str, Any] = {}  # what `reading` has worked out about this text
+        self.layout: object = None  # where `reading` keeps its Layout of this text
         self.paged = bool(document.page_count)
         self._in_parts = document.in_parts
         marks = [i for i, b in enumerate(blocks) if b.kind == "page"] if self.paged else []
         self._pages = [blocks[index].level for index in marks]
         self._page_starts = [self.starts[index] for index in marks]
+        # A long PDF may hold only some stretches of its pages. Where each but the first starts:
+        self.gaps = [
+            self.page_start(page)
+            for before, page in pairwise(self._pages)
+            if self._in_parts and page != before + 1
+        ]
 
     def block_at(self, position: int) -> int:
         """The index of the block at `position`; between two blocks, of the later one."""
@@ -50,12 +57,20 @@ class Whole:
         index = bisect_left(self._pages, page)
         return self._page_starts[index] if index < len(self._pages) else len(self.text)
 
+    def stretch(self, position: int) -> tuple[int, int]:
+        """The text around `position` from which no page is missing."""
+        index = bisect_right(self.gaps, position)
+        start = self.gaps[index - 1] if index else 0
+        if index == len(self.gaps):
+            return start, len(self.text)
+        return start, self.ends[self.block_at(self.gaps[index]) - 1]
+
     def offset(self, position: int) -> int:
         """The offset that callers are given for a position in `text`."""
         if not self._in_parts:
             return position
         page = self.page_at(position)
-        if position >= len(self.text):
+        if position >= self.stretch(position)[1]:
             return page * PAGE_SPAN
         return (page - 1) * PAGE_SPAN + position - self.page_start(page)
 

@@ -1,164 +1,131 @@
-"""Passages, and how well each answers a question: BM25 over their words and their context."""
+"""A query's best passages, with each phrasing ranked apart, and how sure that match is."""
 
-import math
-import re
-from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from statistics import fmean
 
-from webtools.document import Whole
-from webtools.reading.sections import Sections
-from webtools.reading.terms import Question, Term, Text
-from webtools.reading.writer import cut_before
+from webtools.reading.layout import Layout
+from webtools.reading.phrasings import split_parts
+from webtools.reading.scores import Scores
+from webtools.reading.sections import Span
+from webtools.reading.terms import Finder
+from webtools.reading.versions import Release, find_release
+from webtools.reading.view import Match
 
-SHORT, LONG = 150, 420  # a passage's length, as far as its blocks allow
-K1, B = 0.9, 0.5
-# What a term is worth to a passage, in occurrences, when it stands elsewhere:
-NEAR = {3: 0.15, -2: 0.15, 2: 0.25, -1: 0.25, 1: 0.35}  # this many passages before it
-HEADING = 0.8  # in the heading or defined term above it
-SCOPE = 40  # passages; the heading of a longer section says little about each
-RARE = 1.5  # the least rarity (IDF) of a term for which all that is worth working out
-ASIDE, MENU = 0.6, 0.3  # the worth of a passage that is not main content; of one with links too
-# Shares of a question's words, weighed by their rarity. A page is not about the question if...
+WORTH = 0.4  # a passage below this share of its phrasing's best score is not worth its characters
+AGREEMENT = 0.6  # what the other phrasings' scores count for
+
+# Shares of a phrasing's words, weighed by their rarity. The text is not about it if...
 NEAR_SHARE = 0.22  # ...less than this stands around any of its best passages,
-BOTH_SHARES = 0.7  # ...or that share and the whole page's come to less than this.
-SURE_SHARE = 0.35  # Below this, around the best passages, the match is called weak.
-MAX_RANKED = 200
-_LEADER = re.compile(r" … \d")  # in a PDF's table of contents
+BOTH_SHARES = 0.7  # ...or that share and the whole text's come to less than this.
+SURE_SHARE = 0.35  # Below this, around the best passages, the match is weak.
+SURE_MEAN_SHARE = 0.5  # More is asked of several phrasings, since some guess the page's words.
 
 
 @dataclass
+class Found:
+    """What one phrasing found."""
+
+    phrasing: str
+    scores: dict[int, float]  # by passage, the best first, which has 1
+    missing: list[str]  # its words or phrases that the text lacks
+    matches: bool = False
+    share: float = 0  # of its words, around its best passages
+    strength: float = 0  # from 0 to 1: how near its best passage comes to the highest score
+    titled: list[Span] = field(default_factory=list)  # the sections that it asks for by name
+
+
 class Ranking:
-    best: list[tuple[float, int]]  # score and passage, the best first; empty if nothing matches
-    missing: list[str]  # words or phrases of the question that the page lacks
-    weak: bool = False
-    share: float = 1  # of the question, around its best passages
+    """The passages of one span of the text, for a query."""
 
+    def __init__(self, layout: Layout, query: str, within: Span, *, full: bool) -> None:
+        self._layout = layout
+        self._within = within
+        self._full = full
+        self.release = find_release(layout.sections, query, within)
+        self.found = [self._find(phrasing) for phrasing in split_parts(query)]
 
-class Passages:
-    def __init__(self, whole: Whole) -> None:
-        self._text = Text(whole.text)
-        self.sections = Sections.of(whole)
-        spans = list(_spans(whole))
-        self.starts = [start for start, _, _ in spans]
-        self.ends = [end for _, end, _ in spans]
-        self._asides = {
-            index: MENU if whole.blocks[whole.block_at(end - 1)].links else ASIDE
-            for index, (_, end, main) in enumerate(spans)
-            if not main
-        }
-        for index, (start, end, _) in enumerate(spans) if whole.paged else ():
-            if len(_LEADER.findall(whole.text, start, end)) > 2:
-                self._asides[index] = MENU
-        self._holder = partial(bisect_right, self.starts[1:])
-        average = len(whole.text) / max(len(spans), 1)
-        self._lengths = [1 - B + B * (end - start) / average for start, end, _ in spans]
-        heads = [section.start for section in self.sections.all]
-        self._owners = [bisect_left(heads, end) - 1 for end in self.ends]  # the latest section
+    @property
+    def match(self) -> Match:
+        if not any(found.matches for found in self.found):
+            return "none"
+        needed = SURE_MEAN_SHARE if len(self.found) > 1 else SURE_SHARE
+        return "sure" if fmean(found.share for found in self.found) >= needed else "weak"
 
-    @classmethod
-    def of(cls, whole: Whole) -> "Passages":
-        passages: Passages = whole.memo.get("passages") or cls(whole)
-        whole.memo["passages"] = passages
-        return passages
+    @property
+    def score(self) -> float:
+        if self.match == "none":
+            return 0
+        return fmean(found.share * (1 + found.strength) / 2 for found in self.found)
 
-    def rank(self, query: str) -> Ranking:
-        question = self._text.find(query)
+    @property
+    def missing(self) -> list[str]:
+        return list(dict.fromkeys(name for found in self.found for name in found.missing))
+
+    def totals(self) -> dict[int, float]:
+        """Each passage's score over all phrasings."""
+        totals: defaultdict[int, float] = defaultdict(float)
+        for found in self.found:
+            for index, score in found.scores.items():
+                totals[index] += score / len(self.found)
+        return totals
+
+    def turns(self) -> list[list[int]]:
+        """The passages worth showing: each phrasing's best, then each one's second, and so on."""
+        totals, queues = self.totals(), []
+        for found in sorted(self.found, key=lambda found: -found.share):
+            if found.matches:
+                scores = {
+                    index: own + AGREEMENT * (totals[index] * len(self.found) - own)
+                    for index, own in found.scores.items()
+                    if own >= WORTH
+                }
+                queues.append(sorted(scores, key=scores.__getitem__, reverse=True))
+        return [[index for index in turn if index is not None] for turn in zip_longest(*queues)]
+
+    def _find(self, phrasing: str) -> Found:
+        if not self.release:
+            return self._search(phrasing, [self._within])
+        if own := find_release(self._layout.sections, phrasing, self._within):
+            return self._search_release(phrasing, own)
+        # A version that another phrasing names holds here too, unless this one asks something else.
+        found = self._search(phrasing, self.release.spans, self.release.settled)
+        return found if found.matches else self._search(phrasing, [self._within])
+
+    def _search_release(self, phrasing: str, release: Release) -> Found:
+        found = self._search(phrasing, release.spans, release.settled)
+        if found.matches:
+            return found
+        # The release is shown from its top: it is all that was asked for, or lacks the rest.
+        share = NEAR_SHARE if found.missing else 1
+        tops = {self._layout.passages.at(start): 1.0 for start, _ in release.spans}
+        return Found(phrasing, tops, found.missing, True, share, share, release.spans)
+
+    def _search(self, phrasing: str, spans: list[Span], settled: set[str] | None = None) -> Found:
+        question = Finder(self._layout.text, spans).question(phrasing, settled or ())
         lacking = [phrase.name for phrase in question.phrases if not phrase.places]
-        missing = lacking or question.missing
+        found = Found(phrasing, {}, lacking or question.missing)
         if lacking and question.strict:
-            return Ranking([], missing)
-        scores: defaultdict[int, float] = defaultdict(float)
-        for term in (*question.phrases, *question.terms):
-            self._add(term, scores)
-        if question.strict:
-            held = Counter(i for p in question.phrases for i in set(map(self._holder, p.places)))
-            scores = defaultdict(float, {index: scores[index] * n for index, n in held.items()})
-        for index in self._asides.keys() & scores.keys():
-            scores[index] *= self._asides[index]
-        best = sorted(sorted(scores), key=scores.__getitem__, reverse=True)[:MAX_RANKED]
-        ranked = [(scores[index], index) for index in best]
-        if not best or question.has_code or len(lacking) < len(question.phrases):
-            return Ranking(ranked, missing)
-        last = len(self.starts) - 1
-        around = [(self.starts[max(i - 1, 0)], self.ends[min(i + 1, last)]) for i in best[:5]]
-        page, *near = self._shares(question, [(0, self.ends[-1]), *around])
-        if max(near) < NEAR_SHARE or max(near) + page < BOTH_SHARES:
-            return Ranking(ranked, missing, share=0)
-        return Ranking(ranked, missing, weak=max(near) < SURE_SHARE, share=max(near))
+            return found
+        scores = Scores(self._layout, phrasing, question, spans, self._full)
+        if not scores.best:
+            return found
 
-    def _shares(self, question: Question, spans: list[tuple[int, int]]) -> list[float]:
-        """How much of the question each stretch of the text holds."""
-        held, total = [0.0] * len(spans), 0.0
-        for name in question.wanted:
-            forms = [term for term in question.terms if term.name == name]
-            rarity = self._rarity(len(set(map(self._holder, forms[0].places))) or 1)
-            total += rarity
-            for index, (start, end) in enumerate(spans):
-                inside = (
-                    t for t in forms if bisect_left(t.places, start) < bisect_left(t.places, end)
-                )
-                held[index] += rarity * max((term.likeness for term in inside), default=0)
-        return [amount / total if total else 1 for amount in held]
-
-    def _rarity(self, holders: int) -> float:
-        return math.log(1 + (len(self.starts) - holders + 0.5) / (holders + 0.5))
-
-    def _add(self, term: Term, scores: defaultdict[int, float]) -> None:
-        counts = Counter(map(self._holder, term.places))
-        rarity = self._rarity(len(counts))
-        amounts = self._context(term, counts) if rarity > RARE else {}
-        for index, count in counts.items():
-            amounts[index] = amounts.get(index, 0) + count / self._lengths[index]
-        weight = term.weight * rarity
-        for index, amount in amounts.items():
-            scores[index] += weight * amount / (amount + K1)
-
-    def _context(self, term: Term, holders: Counter[int]) -> dict[int, float]:
-        """What a term is worth to the passages beside it, and to those under a heading with it."""
-        amounts: dict[int, float] = {}
-        owners, starts = self._owners, self.starts
-        for step, amount in NEAR.items():
-            for index in holders:
-                if 0 <= index + step < len(owners) and owners[index + step] == owners[index]:
-                    amounts[index + step] = amount
-        for index in holders:
-            if owners[index] >= 0:
-                section = self.sections.all[owners[index]]
-                if term.places[bisect_left(term.places, starts[index])] < section.body:
-                    end = bisect_left(starts, section.end)
-                    under = range(index, end if end - index <= SCOPE else index)
-                    amounts.update(dict.fromkeys(under, HEADING))
-                    amounts[index] = 2 * HEADING
-        return amounts
-
-
-def _spans(whole: Whole) -> Iterator[tuple[int, int, bool]]:
-    """Cut the text into passages: at blocks, then at lines or sentences, never across a section.
-
-    Yields where each starts and ends, and whether it is main content.
-    """
-    start = end = 0
-    main, after_title = True, False
-    for block, left, right in zip(whole.blocks, whole.starts, whole.ends, strict=True):
-        title = block.kind in ("heading", "term", "header", "page")
-        if after_title:  # which stays with what it names
-            complete = end - start > LONG
-        else:
-            complete = title or end - start >= SHORT or right - start > LONG
-        if end > start and (complete or block.main != main):
-            yield start, end, main
-            start = end
-        if start == end:
-            start = left
-        while right - start > LONG and right - left > SHORT:
-            least = max(start + SHORT, left + SHORT // 3)
-            most = min(max(start + LONG, least), right - SHORT // 3)
-            cut = cut_before(whole.text, least, most, block)
-            yield start, cut, block.main
-            start = left = cut
-        end, main, after_title = right, block.main, title
-    if end > start:
-        yield start, end, main
+        top, first = scores.best[0]
+        found.scores = {index: score / top for score, index in scores.best}
+        found.strength = min(top / scores.ceiling, 1)
+        near, anywhere = scores.shares()
+        found.share = near
+        found.matches = near >= NEAR_SHARE and near + anywhere >= BOTH_SHARES
+        if len(lacking) < len(question.phrases):
+            found.matches, found.share = True, 1
+        elif question.code:
+            found.matches, found.share = True, max(near, SURE_MEAN_SHARE)
+        elif not found.matches and scores.is_in_a_title():
+            found.matches = near >= NEAR_SHARE
+            found.share = min(near, NEAR_SHARE)
+        section = self._layout.sections.at(self._layout.passages.starts[first])
+        if section in scores.titled:
+            found.titled = [(section.start, section.end)]
+        return found

@@ -1,113 +1,188 @@
-"""A document's sections: their extent, and the fragments that lead to them."""
+"""A document's sections: under its headings and defined terms, or the nodes of a data file."""
 
-import re
-from bisect import bisect_right
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
-from urllib.parse import unquote
+from functools import cached_property
 
 from webtools.base.text import one_line
-from webtools.document import Whole
+from webtools.document import Block, Document, Node, Whole
+from webtools.reading.words import VERSION
 
 TERM_RANK = 6  # added to a term's level, which puts it below every heading
+SMALL_NODE = 420  # characters; such a node is read as one piece, so its members are no sections
+PAGE_SHARE = 0.8
+MAX_BADGE = 80  # characters of a line that can belong to the heading below it
+MAX_SYNONYMS = 8  # of the terms that share a definition, those that its title names
 
 # Headings of boxes, which end long before the next heading.
 _CALLOUTS = ("Note", "Tip", "Warning", "Caution", "Important")
 
+Span = tuple[int, int]
 
-@dataclass(slots=True)
+
+@dataclass(slots=True, eq=False)
 class Section:
-    """A heading or a defined term, with the text under it."""
-
-    block: int
-    rank: int
+    rank: int  # lower for an outer section
     start: int
-    body: int  # where the heading ends; several terms in a row share one definition
+    body: int  # where its title ends; several terms in a row share one definition
     end: int
-    parent: "Section | None"
+    parent: Section | None
+    block: int = 0  # that of its title
+    key: str | None = None  # of a node
+
+    def path(self) -> Iterator[Section]:
+        """This section and those around it, from the inside out."""
+        section: Section | None = self
+        while section:
+            yield section
+            section = section.parent
+
+    def pointer(self, limit: int) -> str:
+        """A node's key path as a JSON Pointer; of one longer than `limit`, the end."""
+        keys = [one_line(section.key or "", limit) for section in self.path()]
+        path = "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in reversed(keys))
+        return path if len(path) <= limit else "…" + path[1 - limit :]
 
 
 class Sections:
-    def __init__(self, whole: Whole) -> None:
-        self._whole = whole
-        self.all: list[Section] = []
-        blocks, inner = whole.blocks, None
-        for index, block in enumerate(blocks):
-            kind = block.kind
-            if kind == "heading" and block.text not in _CALLOUTS:
-                rank = block.level
-            elif kind == "term":
-                rank = TERM_RANK + block.level
-                if inner and inner.rank == rank and inner.body == whole.ends[index - 1]:
-                    inner.body = whole.ends[index]
-                    continue
-            elif inner and inner.rank > TERM_RANK + block.level and kind != "page":
-                if inner.body == whole.ends[index - 1]:  # what follows a term is its definition
-                    continue
-                rank = TERM_RANK + block.level + 1  # the text after a definition
-            else:
-                continue
-            start = whole.starts[index]
-            while inner and (inner.rank >= rank or not blocks[inner.block].main):
-                inner.end, inner = start, inner.parent
-            if kind == "term" or rank <= TERM_RANK:
-                if not block.main and inner:  # a sidebar's heading names nothing after it
-                    continue
-                inner = Section(index, rank, start, whole.ends[index], len(whole.text), inner)
-                self.all.append(inner)
-        self._starts = [section.start for section in self.all]
-
-    @classmethod
-    def of(cls, whole: Whole) -> "Sections":
-        sections: Sections = whole.memo.get("sections") or cls(whole)
-        whole.memo["sections"] = sections
-        return sections
+    def __init__(self, document: Document) -> None:
+        self._whole = whole = document.whole
+        self.all = _of_nodes(whole.text, document.nodes) if document.nodes else _of_titles(whole)
+        self.starts = [section.start for section in self.all]
 
     def at(self, position: int) -> Section | None:
         """The innermost section that holds `position`."""
-        index = bisect_right(self._starts, position)
+        index = bisect_right(self.starts, position)
         section = self.all[index - 1] if index else None
         while section and section.end <= position:
             section = section.parent
         return section
 
+    def around(self, position: int) -> list[Section]:
+        """The sections that hold `position`, from the inside out."""
+        section = self.at(position)
+        return list(section.path()) if section else []
+
+    def outermost(self, start: int, end: int) -> Iterator[Section]:
+        """The sections that start between two positions, without those inside them."""
+        index = bisect_left(self.starts, start)
+        while index < len(self.all) and self.starts[index] < end:
+            yield self.all[index]
+            index = bisect_left(self.starts, self.all[index].end, index + 1)
+
+    def is_page(self, section: Section) -> bool:
+        """Whether the section is nearly all of the page, as that of the page's own title is."""
+        if section.key is not None or section.parent:
+            return False
+        main, whole = self._main_blocks or [0], self._whole
+        length = whole.ends[main[-1]] - whole.starts[main[0]]
+        return section.end - section.start > PAGE_SHARE * length
+
     def title(self, section: Section, limit: int) -> str:
-        blocks = self._whole.blocks[section.block : self._whole.block_at(section.body)]
+        if section.key is not None:
+            return one_line(section.key, limit)
+        last = min(self._whole.block_at(section.body), section.block + MAX_SYNONYMS)
+        blocks = self._whole.blocks[section.block : last]
         return one_line(", ".join(block.plain[: 4 * limit] for block in blocks), limit)
 
-    def find(self, fragment: str) -> tuple[int, int] | None:
-        """The stretch of text that a URL's fragment stands for."""
-        whole, name = self._whole, unquote(fragment)
-        lines = re.fullmatch(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?", name)
-        if lines and whole.blocks and whole.blocks[0].kind == "verbatim":
-            return _line_span(whole.text, *sorted((int(lines[1]), int(lines[2] or lines[1]))))
-        index = self._anchored({fragment, name, f"user-content-{name}"})
-        if index is None:
-            return None
-        start = whole.starts[index]
-        section = self.at(start)
-        if section and start < section.body:
-            return section.start, section.end
-        return start, section.end if section else len(whole.text)
-
-    def _anchored(self, names: set[str]) -> int | None:
+    def text_end(self, section: Section) -> int:
+        """Where the section's own words end, before any footer or mark of a new page."""
+        if section.key is not None:
+            return section.end
         blocks = self._whole.blocks
-        for index, block in enumerate(blocks):
-            if block.anchors and not names.isdisjoint(block.anchors):
-                return index
-        slugs = {_slug(name) for name in names} - {""}
-        for index, block in enumerate(blocks):
-            spellings = (*block.anchors, block.plain) if block.kind == "heading" else block.anchors
-            if not slugs.isdisjoint(map(_slug, spellings)):
-                return index
-        return None
+        index = bisect_left(self._whole.starts, section.end) - 1
+        is_main = blocks[section.block].main
+        if is_main:
+            index = self._main_blocks[bisect_right(self._main_blocks, index) - 1]
+        return self._whole.ends[index]
+
+    @cached_property
+    def with_versions(self) -> list[tuple[Section, str]]:
+        """The sections whose title has something like a version number, and their titles."""
+        text = self._whole.text
+        found = (s for s in self.all if VERSION.search(text, s.start, s.body))
+        return [(section, self.title(section, 200)) for section in found]
+
+    @cached_property
+    def _main_blocks(self) -> list[int]:
+        return [i for i, b in enumerate(self._whole.blocks) if b.main and b.kind != "page"]
 
 
-def _slug(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.casefold())
+def _of_titles(whole: Whole) -> list[Section]:
+    sections: list[Section] = []
+    blocks, gaps = whole.blocks, set(whole.gaps)
+    inner: Section | None = None
+    for index, block in enumerate(blocks):
+        kind = block.kind
+        is_title = kind == "term" or (kind == "heading" and block.text not in _CALLOUTS)
+        follows_title = inner is not None and inner.body == whole.ends[index - 1]
+        if is_title:
+            rank = block.level if kind == "heading" else TERM_RANK + block.level
+            if inner and kind == "term" and inner.rank == rank and follows_title:
+                inner.body = whole.ends[index]
+                continue
+        elif kind == "page":
+            if whole.starts[index] not in gaps:
+                continue
+            rank = 0  # no section goes on over missing pages
+        elif inner and inner.rank > TERM_RANK + block.level and not follows_title:
+            rank = TERM_RANK + block.level + 1  # the text after a definition ends it
+        else:
+            continue
+
+        start = whole.starts[index]
+        if index and not follows_title and _is_badge(blocks[index - 1], block):
+            start = whole.starts[index - 1]
+        while inner and (inner.rank >= rank or not blocks[inner.block].main):
+            inner.end = start
+            inner = inner.parent
+        if is_title and (block.main or not inner):  # a sidebar's heading names nothing after it
+            inner = Section(rank, start, whole.ends[index], len(whole.text), inner, index)
+            sections.append(inner)
+    return sections
 
 
-def _line_span(text: str, first: int, last: int) -> tuple[int, int] | None:
-    lines = text.split("\n", last)
-    start = sum(map(len, lines[: max(first - 1, 0)])) + max(first - 1, 0)
-    end = sum(map(len, lines[:last])) + last
-    return (start, min(end, len(text))) if start < min(end, len(text)) else None
+def _is_badge(line: Block, heading: Block) -> bool:
+    """Whether a line such as "Since 1.70" holds the anchor of the heading that follows it."""
+    if heading.kind != "heading" or heading.anchors or not line.anchors:
+        return False
+    if line.kind != "paragraph" or line.lead or len(line.text) > MAX_BADGE:
+        return False
+    return not line.text.endswith((".", ":"))
+
+
+def _of_nodes(text: str, nodes: list[Node]) -> list[Section]:
+    """Each member of a large node is a section, unless it is a short and simple value."""
+    sections: list[Section] = []
+    inner: Section | None = None
+    for index, node in enumerate(nodes):
+        while inner and inner.rank >= node.depth:
+            inner = inner.parent
+        if inner and inner.end - inner.start <= SMALL_NODE:
+            continue
+        has_members = index + 1 < len(nodes) and nodes[index + 1].depth > node.depth
+        if has_members or node.end - node.start > SMALL_NODE:
+            key_at = text.find(node.key, node.start, node.start + len(node.key) + 1)
+            body = key_at + len(node.key) if key_at >= 0 else node.start
+            start = node_start(text, node, floor=nodes[index - 1].start + 1 if index else 0)
+            if sections and sections[-1] is not inner:
+                start = max(start, sections[-1].end)
+            inner = Section(node.depth, start, body, node.end, inner, key=node.key)
+            sections.append(inner)
+    return sections
+
+
+def node_start(text: str, node: Node, floor: int = 0) -> int:
+    """Where a node starts with its indentation and the comments above it, from `floor` on."""
+    start = node.start
+    line = text.rfind("\n", floor, start) + 1
+    if not line or text[line:start].strip(" \t-"):
+        return start
+    while True:
+        above = text.rfind("\n", floor, line - 1) + 1
+        if not above or not text[above:line].lstrip().startswith(("#", "//")):
+            return line
+        line = above

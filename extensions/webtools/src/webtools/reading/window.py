@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from webtools.reading.writer import Writer
+from webtools.reading.excerpts import Excerpts
 
 
 @dataclass
@@ -12,12 +12,12 @@ class Window:
     skipped: int  # characters that the main view left out
 
 
-def window(writer: Writer, start: int, stop: int, room: int, *, full: bool) -> Window:
+def window(excerpts: Excerpts, start: int, stop: int, room: int, *, full: bool) -> Window:
     """The text from `start` towards `stop`, in at most `room` characters.
 
     Windows that follow each other join up exactly, as each keeps the gap after its last block.
     """
-    whole = writer.whole
+    whole = excerpts.whole
     blocks, total = whole.blocks, len(whole.text)
     index = whole.block_at(start)
     full = full or not any(block.main for block in blocks)
@@ -35,26 +35,26 @@ def window(writer: Writer, start: int, stop: int, room: int, *, full: bool) -> W
             continue
         if position >= stop:
             break
-        opening = "" if parts else writer.opening(position)
+        opening = "" if parts else excerpts.opening(position)
         opening = opening if 2 * len(opening) < room else ""
         room -= len(opening)
         end, fits = min(end, stop), False
         if end - position <= room:
-            text = writer.write(position, end) + writer.closing(end)
-            fits = (size := writer.size(text)) <= room
+            text = excerpts.write(position, end) + excerpts.closing(end)
+            fits = (size := excerpts.size(text)) <= room
         if not fits:
             # A block that the next window could hold whole waits for it, unless much room is left.
-            if parts and (end - position < writer.budget // 3 or room < writer.budget // 8):
+            if parts and (end - position < excerpts.budget // 3 or room < excerpts.budget // 8):
                 last = blocks[index - 2]
                 if len(parts) > 1 and last.main and last.kind in ("heading", "term", "page"):
                     parts.pop()  # a heading waits with its text
                     position = whole.starts[index - 2]
                 break
-            end = max(writer.cut(position, end, room), position + (not parts))
-            text = writer.write(position, end)
-            if writer.size(closed := text + writer.closing(end)) <= room:
+            end = max(excerpts.cut(position, end, room), position + (not parts))
+            text = excerpts.write(position, end)
+            if excerpts.size(closed := text + excerpts.closing(end)) <= room:
                 text = closed
-            elif writer.size(text) > room:  # one character, which is a link
+            elif excerpts.size(text) > room:  # one character, which is a link
                 text = whole.text[position:end]
             return Window("".join([*parts, opening, text]), end, skipped)
         parts.append(opening + text)

@@ -4,8 +4,10 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 
-from webtools.document import LINK_END, LINK_START, Block, Document
+from webtools.document import LINK_END, LINK_START
 from webtools.document.links import LINK, Links, destination
+from webtools.reading.layout import Layout
+from webtools.reading.passages import cut_before
 
 # The model will want these for a command, so they keep their address.
 _DOWNLOAD = re.compile(
@@ -13,15 +15,6 @@ _DOWNLOAD = re.compile(
     r"|vsix|deb|rpm|apk|snap|appimage|dmg|pkg|exe|msi|msix|dll|so|dylib|bin|iso|img|qcow2|wasm"
     r"|onnx|gguf|safetensors|parquet)([?#]|$)",
     re.IGNORECASE,
-)
-# Where to cut, the best first. A cut falls after the match.
-_SENTENCE, _CLAUSE = r"[.!?][\"')”]?\s(?![a-z])|[。！？]|[।؟]\s?", r"[.:;,，、；،]\s"
-_LINE_CUTS, _PROSE_CUTS = (
-    [re.compile(f"(?s).*(?:{cut})") for cut in cuts]
-    for cuts in (
-        (r"\n\n", r"\.\n", r"\n", _SENTENCE, _CLAUSE, r"[\s,]"),
-        (r"\n\n", _SENTENCE, r"\n", _CLAUSE, r"[\s,，、]"),
-    )
 )
 
 
@@ -35,7 +28,7 @@ class LinkStyle:
         return len(self._target(url, 10 ** (self._digits or 0) - 1))
 
     def finish(self, text: str, assign: Callable[[Sequence[str]], Sequence[int]]) -> str:
-        """Fill in the targets that a Writer left open, with the numbers that `assign` gives."""
+        """Fill in the targets that a view left open, with the numbers that `assign` gives."""
         numbers = iter(assign(LINK.findall(text)))
         return LINK.sub(lambda match: self._target(match[1], next(numbers)), text)
 
@@ -43,14 +36,15 @@ class LinkStyle:
         return f"@{number}" if self._digits and not _DOWNLOAD.match(url) else destination(url)
 
 
-class Writer:
-    """Without a `style`, links are bare words; with one, their targets are left for `finish`."""
+class Excerpts:
+    """Writes parts of a text. Without a `style`, links are bare words."""
 
-    def __init__(self, document: Document, budget: int, style: LinkStyle | None = None) -> None:
-        self.whole = document.whole
+    def __init__(self, layout: Layout, budget: int, style: LinkStyle | None = None) -> None:
+        self.layout = layout
+        self.whole = layout.whole
         self.budget = budget
         self._style = style
-        self._links = Links(document.url)
+        self._links = Links(layout.document.url)
         self._spans: dict[int, list[tuple[int, int, str]]] = {}
         self._urls: dict[str, str | None] = {}
 
@@ -91,8 +85,12 @@ class Writer:
         block = whole.blocks[index]
         if block.kind == "code" and start > whole.starts[index]:
             added = f"{self._fence(index)}{block.language}\n"
-        elif block.kind == "row" and (header := self._headers().get(index)) is not None:
-            added = whole.text[whole.starts[header] : whole.ends[header]] + "\n"
+        elif block.kind == "row" and (table := self.layout.series.at(start)):
+            first = whole.block_at(table.start)
+            if whole.blocks[first].kind == "header":
+                added = whole.text[table.start : whole.ends[first]] + "\n"
+        elif 0 < (header_end := self.layout.document.header_end) < start:
+            added = whole.text[:header_end].rstrip("\n") + "\n"
         return added if 2 * len(added) < self.budget else ""
 
     def closing(self, end: int) -> str:
@@ -133,24 +131,3 @@ class Writer:
                 for n, (match, target) in enumerate(found)
             ]
         return self._spans.get(index, [])
-
-    def _headers(self) -> dict[int, int]:
-        """For each row of a table with a header, that header."""
-        memo = self.whole.memo
-        if "headers" not in memo:
-            memo["headers"], header = {}, None
-            for index, block in enumerate(self.whole.blocks):
-                if block.kind == "header":
-                    header = index
-                elif block.kind != "row" or not block.tight:
-                    header = None
-                elif header is not None:
-                    memo["headers"][index] = header
-        headers: dict[int, int] = memo["headers"]
-        return headers
-
-
-def cut_before(text: str, least: int, most: int, block: Block) -> int:
-    """The end of a line or sentence of `block`, else of a word, from `least` to `most`."""
-    cuts = _LINE_CUTS if block.kind in ("code", "verbatim") else _PROSE_CUTS
-    return next((match.end() for cut in cuts if (match := cut.match(text, least, most))), most)

@@ -1,0 +1,55 @@
+"""A document's lists and tables: the series of blocks that mislead when shown in part."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+
+from webtools.document import Block, Whole
+
+
+@dataclass(slots=True)
+class Series:
+    noun: str  # for its members: "item" or "row"
+    start: int
+    end: int
+    members: list[int]  # where each starts
+
+    def count(self, start: int, end: int) -> int:
+        """How many members start between two positions."""
+        return bisect_left(self.members, end) - bisect_left(self.members, start)
+
+
+class SeriesIndex:
+    def __init__(self, whole: Whole) -> None:
+        self._all: list[Series] = []
+        current = None
+        for block, start, end in zip(whole.blocks, whole.starts, whole.ends, strict=True):
+            noun = _member_noun(block)
+            if not noun:
+                # Code within an item is not indented, and a list goes on over a page's end.
+                if block.kind not in ("code", "page") or start in whole.gaps:
+                    current = None
+                continue
+            new_table = noun == "row" and (block.kind == "header" or not block.tight)
+            if not current or current.noun != noun or new_table:
+                current = Series(noun, start, end, [])
+                self._all.append(current)
+            current.end = end
+            if block.kind == "row" or is_item(block):
+                current.members.append(start)
+        self._starts = [series.start for series in self._all]
+
+    def at(self, position: int) -> Series | None:
+        index = bisect_right(self._starts, position) - 1
+        return self._all[index] if index >= 0 and position < self._all[index].end else None
+
+
+def is_item(block: Block) -> bool:
+    """Whether the block starts a list item, as opposed to going on with one."""
+    return bool(block.lead.strip("> "))
+
+
+def _member_noun(block: Block) -> str:
+    if block.kind in ("row", "header"):
+        return "row"
+    in_list = block.lead and block.lead.replace("> ", "")
+    return "item" if in_list and block.kind == "paragraph" else ""
