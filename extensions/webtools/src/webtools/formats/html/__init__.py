@@ -12,6 +12,7 @@ from webtools.formats.html import content, model, walls
 from webtools.formats.html.layout import Layout
 from webtools.formats.html.unseen import remove_unseen
 from webtools.formats.html.walk import Walk
+from webtools.formats.html.xhtml import as_html
 
 MAX_TITLE = 300
 # How long a page may wait before it sends its reader on. After that, it is there to be read.
@@ -70,7 +71,7 @@ def is_challenge(data: bytes) -> bool:
 def _parse(data: bytes, charset: str | None) -> turbohtml.Document:
     try:
         return turbohtml.parse(
-            data,
+            as_html(data),
             encoding=charset or None,
             detect_encoding=True,
             positions=False,

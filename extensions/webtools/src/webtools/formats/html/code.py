@@ -1,32 +1,115 @@
-"""Code, as the author wrote it, from the many ways in which highlighters dress it."""
+"""Which elements hold code, in which language, and which only look like code."""
 
 import re
 from itertools import islice
+from urllib.parse import unquote
 
 from turbohtml import Document, Element, Node, Text
 
-_GUTTER = re.compile(
-    r"(^|[ _-])(line-?(nos?|num(ber)?s?(-rows)?)|ln|lnt|gutter|blob-num)( |$)", re.IGNORECASE
+from webtools.formats.html import highlighted
+from webtools.formats.html.attributes import short
+
+# Of a <pre>'s lines, the share that must start with a link to make it a list of links.
+LINKED_LINES = 0.6
+
+_MAY_BE_CODE = (
+    "div:is([class*=code], [class*=line], .cm-content, .literallayout, .whitespace-pre),"
+    "[style*=white-space]"
 )
-_LINE = re.compile(r"(^|[ _-])(code)?line( |$)", re.IGNORECASE)
-_LINE_TAGS = frozenset(("div", "p", "li", "tr"))
-_DRESSING = "br, div, p, li, tr, button, [class*=line i], .ln, .lnt, .gutter, .select-none"
-_STYLED_AS_CODE = (
-    "div:is(.fragment:has(> .line), .cm-content, .w3-code, .literallayout:has(code),"
-    "[style*=white-space][style*=pre][style*=monospace])"
+_ALWAYS_CODE = (
+    ".cm-content, .CodeMirror-code, .view-lines, .w3-code, .literallayout:has(code),"
+    "[style*=pre][style*=monospace]:is(div, p)"
 )
+_CODE_NAME = re.compile(r"(^| )(code([_-]?(block|snippet|sample))?|sourcecode|whitespace-pre)( |$)")
+_KEEPS_LINES = re.compile(r"white-space\s*:\s*(pre-wrap|pre-line|break-spaces|pre)")
+_PROSE = "pre, p, ul, ol, table, h1, h2, h3, h4, h5, h6"
 _LANGUAGE = re.compile(
     r"(?:^| )(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-)([\w+#]{1,20})"
 )
 _NO_LANGUAGE = frozenset(("default", "none", "text", "plain", "plaintext", "notranslate"))
 _CODE_CELL = re.compile(r"blob-code|hljs-ln-code|line-?content|code-?line|line-?code")
+_PLAIN_LINK = "a[href]:not([href*='#'], [class], [title])"
 
 
-def retag(tree: Document) -> None:
-    """Make a <pre> of each element that a style sheet shows as one."""
-    for element in tree.select(_STYLED_AS_CODE):
-        if element.find("pre") is None and element.closest("pre") is None:
+def retag(tree: Document, preformatted: list[str]) -> None:
+    """Make a <pre> of what is shown as one. `preformatted` are selectors from the page's sheets."""
+    for element in tree.select(_MAY_BE_CODE):
+        _retag(element)
+    for line in tree.select("div.fragment > div.line:first-of-type"):  # Doxygen's
+        if isinstance(line.parent, Element):
+            line.parent.tag = "pre"
+    for element in tree.select(", ".join(preformatted)) if preformatted else ():
+        if element.tag != "span" and _is_bare_lines(element):
             element.tag = "pre"
+    for element in tree.select("pre"):
+        highlighted.remove_gutter_beside(element)
+        if _is_list_of_links(element):
+            _unfold_links(element)
+
+
+def _retag(element: Element) -> None:
+    if element.matches(_ALWAYS_CODE):
+        editor = element.has_class("CodeMirror-code")  # which has a <pre> for each line
+        if (editor or element.select_one("pre") is None) and element.closest("pre") is None:
+            element.tag = "pre"
+        return
+    spacing = _KEEPS_LINES.search(element.attr("style") or "")
+    named = element.tag == "div" and _CODE_NAME.search((element.attr("class") or "").lower())
+    if not (spacing or named) or not _is_bare_lines(element):
+        return
+    if named or element.tag == "code" or (spacing and spacing[1] == "pre" and element.tag == "div"):
+        element.tag = "pre"
+    else:
+        _break_lines(element)
+
+
+def _is_bare_lines(element: Element) -> bool:
+    """Whether it holds several lines, and nothing else that would give them a shape."""
+    if element.select_one(_PROSE) is not None or element.closest("pre") is not None:
+        return False
+    if element.select_one("div:not([class*=line i])") is not None:
+        return False
+    return "\n" in element.text.strip() or element.select_one("br, div + div") is not None
+
+
+def _break_lines(element: Element) -> None:
+    for text in [node for node in element.descendants if isinstance(node, Text)]:
+        first, *rest = text.data.split("\n")
+        text.data = first
+        for line in reversed(rest):
+            text.insert_after(Element("br"), Text(line))
+
+
+def _is_list_of_links(pre: Element) -> bool:
+    """Whether most lines start with a link to another page, as in a server's list of files."""
+    if pre.select_one("a[href]") is None or pre.select_one("code, span[class], pre") is not None:
+        return False
+    labels = {link.text.strip() for link in pre.select(_PLAIN_LINK) if "://" not in link.text}
+    lines = [line.strip() for line in pre.text.splitlines() if line.strip()]
+    linked = sum(line.split()[0] in labels or line.split("  ")[0] in labels for line in lines)
+    return linked > LINKED_LINES * len(lines)
+
+
+def _unfold_links(pre: Element) -> None:
+    pre.tag = "div"
+    for link in pre.select(_PLAIN_LINK):
+        if link.text.endswith("..>"):  # the server has cut a long name
+            link.text = unquote((link.attr("href") or "").rstrip("/").rpartition("/")[2])
+    # A block for each line, so that a reply can start or end at any of them.
+    _break_lines(pre)
+    for line_break in pre.select("br"):
+        line_break.tag = "hr"
+
+
+def links_in(pre: Element) -> dict[str, str]:
+    """The words and targets of the links that an author wrote in a <pre>, which code cannot hold.
+
+    The cross-references that a generator puts on every name are not among them.
+    """
+    if pre.select_one("a[href]") is None or pre.select_one("span[class]") is not None:
+        return {}
+    links = {link.text.strip(): link.attr("href") or "" for link in pre.select(_PLAIN_LINK)}
+    return {words: target for words, target in links.items() if words and words != target}
 
 
 def stands_alone(element: Element) -> bool:
@@ -42,71 +125,20 @@ def stands_alone(element: Element) -> bool:
     )
 
 
-def code_text(element: Element) -> str:
-    """The lines of code in `element`."""
-    if element.select_one(_DRESSING) is None:
-        return element.text
-    return _undress(element)
-
-
-def _undress(element: Element) -> str:
-    parts: list[str] = []
-    due = False  # a line's element has ended, and no line end has been written for it
-    stack: list[Node | int] = [element]  # a number ends the line that began at that part
-    while stack:
-        node = stack.pop()
-        if isinstance(node, int):
-            due = due or node == len(parts) or not parts[-1].endswith("\n")
-        elif isinstance(node, Text):
-            if text := node.data:
-                parts.append("\n" + text if due and text[0] != "\n" else text)
-                due = False
-        elif isinstance(node, Element):
-            tag, names = node.tag, node.attr("class") or ""
-            if tag == "button" or names == "ttc" or _is_line_number(node, names):  # ttc: a tooltip
-                continue
-            if tag == "br":
-                parts.append("\n")
-                due = False
-            elif tag in _LINE_TAGS or _LINE.search(names):
-                if due or (tag in _LINE_TAGS and parts and not parts[-1].endswith("\n")):
-                    parts.append("\n")
-                due = False
-                stack.append(len(parts))
-            stack += reversed(node.children)
-    return "".join(parts).replace("\xa0", " ")
-
-
-def _is_line_number(element: Element, names: str) -> bool:
-    if _GUTTER.search(names) or "select-none" in names:
-        return _only_numbers(element.text)
-    # Whatever its name, a number in front of a line's own box is not part of the line.
-    return (
-        element.tag == "span"
-        and element.previous_sibling is None
-        and isinstance(line := element.next_sibling, Element)
-        and line.tag == "div"
-        and element.text.isdigit()
-    )
-
-
-def _only_numbers(text: str) -> bool:
-    return all(word.rstrip(".:").isdigit() for word in text.split())
-
-
-def listing(rows: list[list[Element]]) -> str | None:
-    """The code in a table whose first column only numbers the lines; None for other tables."""
-    if not rows or any(len(row) != 2 for row in rows):
+def listing(rows: list[list[Element]]) -> highlighted.Code | None:
+    """The code in a table whose first columns only number the lines; None for other tables."""
+    if not rows or len(rows[0]) not in (2, 3) or any(len(row) != len(rows[0]) for row in rows):
         return None
-    gutter, code = rows[0]
-    if not _only_numbers(gutter.text):
+    *gutters, code = rows[0]
+    if not all(highlighted.only_numbers(gutter.text) for gutter in gutters):
         return None
-    if len(rows) == 1:
-        names = gutter.attr("class") or ""
-        if gutter.find("pre") or _GUTTER.search(names) or (code.find("pre") and gutter.text):
-            return code_text(code.find("pre") or code)
-    if _CODE_CELL.search(code.attr("class") or "") or _GUTTER.search(gutter.attr("class") or ""):
-        return "\n".join(code_text(row[1]).removesuffix("\n") for row in rows)
+    named = highlighted.is_named_gutter(gutters[0])
+    if len(rows) == 1 and (
+        named or gutters[0].find("pre") or (code.find("pre") and gutters[0].text)
+    ):
+        return highlighted.read(code.find("pre") or code)
+    if named or any(_CODE_CELL.search(row[-1].attr("class") or "") for row in rows[:2]):
+        return highlighted.read_rows([row[-1] for row in rows])
     return None
 
 
@@ -117,8 +149,8 @@ def language(element: Element) -> str:
         near.append(near[-1] and near[-1].parent)
     for node in near:
         if isinstance(node, Element):
-            given = node.attr("data-language") or node.attr("data-lang")
-            found = _LANGUAGE.search(f"lang-{given}" if given else node.attr("class") or "")
+            given = short(node, "data-language") or short(node, "data-lang")
+            found = _LANGUAGE.search(f"lang-{given}" if given else short(node, "class"))
             if found and found[1] != "sourceCode":
                 return "" if (name := found[1].lower()) in _NO_LANGUAGE else name
     return ""

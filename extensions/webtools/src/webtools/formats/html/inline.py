@@ -1,4 +1,4 @@
-"""Marks within a line: code, deletions, raised and lowered text, pictures and maths."""
+"""Marks within a line: code, deletions, raised and lowered text, and pictures."""
 
 import re
 from collections.abc import Callable
@@ -6,28 +6,17 @@ from collections.abc import Callable
 from turbohtml import Element
 
 from webtools.base.text import clean, one_line
-from webtools.document import LINK_START, SYNTAX_END, SYNTAX_START, link, syntax
+from webtools.document import LINK_START, link, syntax
 from webtools.document.links import LINK
 from webtools.formats.backticks import inline_code
+from webtools.formats.html.maths import tex
 
 MAX_DESCRIPTION = 400  # of a picture; longer ones are keyword stuffing
-MAX_MATH_DEPTH = 30
 
 _TICK, _STRIKE = syntax("`"), syntax("~~")
 _NEEDS_NO_CARET = re.compile(r"\x02?[\[(].*|st|nd|rd|th|er?|TM|[^\w+−-]+")
 _ONE_TERM = re.compile(r"\x02?[+−-]?\w*\x03?")
 _MATH_PICTURE = re.compile("math|latex|equation")
-_MATH_FORMS = {
-    "msup": "{}^{}",
-    "msub": "{}_{}",
-    "msubsup": "{}_{}^{}",
-    "munder": "{}_{}",
-    "mover": "{}^{}",
-    "munderover": "{}_{}^{}",
-    "mfrac": "{}/{}",
-    "mroot": "root({}, {})",
-}
-_MATH_GAPS = {"mtable": "; ", "mtr": ", "}
 
 
 def code(words: str) -> str:
@@ -66,29 +55,7 @@ def picture(element: Element) -> str:
     if not alt or not (words := one_line(alt, MAX_DESCRIPTION)):
         return ""
     if _MATH_PICTURE.search(element.attr("class") or ""):
-        return f"${clean(alt).strip()}$"
+        return tex(clean(alt))
     if len(words) <= 2 and not words.isascii():
         return words
-    return f"{SYNTAX_START}![{words}]{SYNTAX_END}"
-
-
-def formula(element: Element) -> str:
-    """A MathML or MathJax formula: its TeX source if the page has it, or else a linear form."""
-    source = element if element.tag == "script" else element.select_one("[encoding*=tex i]")
-    text = source.text if source else element.attr("alttext") or _linear(element, 0)
-    return f"${text}$" if (text := clean(text).strip()) else ""
-
-
-def _linear(element: Element, depth: int) -> str:
-    tag = element.tag
-    if tag.startswith("annotation") or tag == "mphantom":
-        return ""
-    children = [child for child in element if isinstance(child, Element)]
-    if not children or depth > MAX_MATH_DEPTH:
-        return element.text.strip()
-    terms = [_linear(child, depth + 1) for child in children]
-    form = _MATH_FORMS.get(tag, "")
-    if form.count("{}") == len(terms):
-        return form.format(*(term if len(term) == 1 else _grouped(term) for term in terms))
-    text = _MATH_GAPS.get(tag, "").join(terms)
-    return f"sqrt({text})" if tag == "msqrt" else text
+    return syntax(f"![{words}]")

@@ -1,19 +1,21 @@
 """Take out of the tree what no reader sees, and keep what a click or a script would show."""
 
 import re
-from collections import Counter
 from functools import cache
 from itertools import islice
 
 from turbohtml import Document, Element, Node
 
+from webtools.formats.html import arrangement, attributes, code, maths, meaning, pictures
+from webtools.formats.html.sheets import Sheets
+
 MIN_HIDDEN_PAGE = 200  # characters
-MAX_SHEET = 20_000  # characters; a longer one is a theme, and what it hides are menus
-MAX_HIDING_NAMES = 40  # read from style sheets; each costs a pass over the sheets and the page
+MAX_NAMES = 200  # characters of a class or an id that are searched for words
+MAX_BUTTON_ROW = 5  # nodes, in the element that holds the button which opens a section
 
 _NEVER_TEXT = (
-    "head, title, script:not([type^='math/tex']), style, template:not([shadowrootmode]), svg,"
-    "iframe, select, datalist, canvas, audio, video, noembed, noframes, rp"
+    "head, title, script, style, template:not([shadowrootmode]), svg,"
+    "select, datalist, canvas, noembed, noframes, rp"
 )
 # Class names that mean the same in every common style sheet.
 _HIDING_CLASSES = ".hidden, .d-none, .is-hidden, .sr-only, .visually-hidden, .screen-reader-text"
@@ -24,12 +26,6 @@ _HIDING_STYLE = re.compile(
     r"|(?P<animated>(?:opacity:0|color:transparent)(?:[;!]|$))"
     r"|color:(?P<ink>[^;]{1,30});background(?:-color)?:(?P=ink)(?:;|$))"
 )
-_HIDING_RULES = [
-    re.compile(rule)  # apart, since a search for one fixed start is several times as fast
-    for rule in (r"display: ?none", r"visibility: ?hidden", r"font-size: ?0(px)?[ ;}]", "-9999px")
-]
-_ONE_NAME = re.compile(r"\s*(?:div|span|p)?([.#][A-Za-z_][\w-]*)\s*", re.ASCII)
-_COMMENT = re.compile(r"/\*[^*]*(?:\*(?!/)[^*]*)*+(?:\*/)?")
 _OPENS = re.compile(
     r"(?<![a-z])(tab(?!le|oo)|pane|more|toggle|fold)|Tab(?!le)|Pane|More"
     r"|(?i:panel|collaps|accordion|expand|spoiler|faq|answer|solution|code-?(group|block))"
@@ -40,10 +36,25 @@ _CONTROLS = "[aria-controls], [data-target], [data-bs-target], [role=tab], [data
 
 
 def remove_unseen(tree: Document) -> None:
-    names = _hidden_by_sheets([s.text for s in tree.select("style") if s.attr("media") != "print"])
+    """Leave in the tree what a reader sees, said in the plain tags that the walk knows."""
+    attributes.forget_repeats(tree)
+    sheets = Sheets(tree)
+    # These read scripts and drawings.
+    maths.restate(tree)
+    pictures.restate(tree)
     tree.remove(_NEVER_TEXT)
-    if tree.select_one("math") or tree.select_one("script"):
-        tree.remove(".katex-html, .MathJax_Preview")  # pictures of a formula that is also there
+    # These read what is hidden until a click.
+    meaning.unmask_addresses(tree)
+    meaning.open_notes(tree)
+    arrangement.label_tabs(tree)
+    _remove_hidden(tree, sheets.hidden())
+    meaning.mark_struck(tree, sheets.struck())
+    code.retag(tree, sheets.preformatted())
+    arrangement.follow_roles(tree)
+    arrangement.lead_with_headings(tree)
+
+
+def _remove_hidden(tree: Document, names: list[str]) -> None:
     hidden = [
         element
         for element in tree.select("[hidden], [style]")
@@ -93,24 +104,6 @@ def _style_hides(element: Element) -> bool:
     return bool(found)
 
 
-def _hidden_by_sheets(sheets: list[str]) -> list[str]:
-    """The ".class" and "#id" names that a rule hides, and that no other rule could show again."""
-    css = _COMMENT.sub("", "".join(sheet for sheet in sheets if len(sheet) < MAX_SHEET))
-    names: Counter[str] = Counter()
-    depth = done = seen = 0
-    for at in sorted(found.start() for sign in _HIDING_RULES for found in sign.finditer(css)):
-        start, seen = css.rfind("{", max(done, seen), at), at
-        if start < 0:
-            continue
-        selectors = css[max(done, css.rfind("}", done, start) + 1) : start]
-        depth += css.count("{", done, start) - css.count("}", done, start)
-        done = css.find("}", at) + 1 or len(css)
-        if not depth and len(names) < MAX_HIDING_NAMES:
-            names.update(m[1] for m in map(_ONE_NAME.fullmatch, selectors.split(",")) if m)
-    every = "".join(sheets) if names else ""
-    return [name for name in islice(names, MAX_HIDING_NAMES) if every.count(name) == names[name]]
-
-
 def _can_open(element: Element) -> bool:
     """Whether it is a tab panel, a collapsed section or a part of a streamed page."""
     if (element.attr("id") or "").startswith("S:") or element.tag in ("html", "body"):
@@ -121,13 +114,17 @@ def _can_open(element: Element) -> bool:
         return True
     else:
         near = [element, *(e for e in islice(element.ancestors, 2) if isinstance(e, Element))]
-    names = [e.attr(name) or "" for e in near for name in ("class", "id", "role")]
+    names = [attributes.short(e, key)[:MAX_NAMES] for e in near for key in ("class", "id", "role")]
     names += (f"{k} {element.attr(k)}"[:80] for k in element.attrs if k.startswith("data-"))
     return bool(_OPENS.search(" ".join(names))) or (len(near) > 1 and _follows_button(element))
 
 
 def _follows_button(element: Element) -> bool:
     before = next((e for e in islice(element.previous_siblings, 2) if isinstance(e, Element)), None)
-    if before is None or len(before) > 5:
+    if before is None:
         return False
-    return any(isinstance(e, Element) and e.matches(_BUTTON) for e in (before, *before))
+    first = next(before.descendants, None)  # iterating over `before` would copy all its children
+    inside = [first, *islice(first.next_siblings, MAX_BUTTON_ROW)] if first else []
+    return len(inside) <= MAX_BUTTON_ROW and any(
+        isinstance(node, Element) and node.matches(_BUTTON) for node in (before, *inside)
+    )
