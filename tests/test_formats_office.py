@@ -8,6 +8,7 @@ import webtools
 from webtools import formats
 from webtools.base.errors import WebError
 from webtools.formats import office
+from webtools.formats.office import package as limits
 
 OPEN = "http://schemas.openxmlformats.org"
 SPACES = (
@@ -84,7 +85,7 @@ def test_slides_are_numbered_in_the_order_shown():
 
 def test_a_large_sheet_is_cut_and_says_where(monkeypatch):
     assert read(pack(xlsx(100))).text.split() == [str(n) for n in range(1, 101)]
-    monkeypatch.setattr(office, "MAX_SHEET", 2000)
+    monkeypatch.setattr(limits, "MAX_SHEET", 2000)
     document = read(pack(xlsx(100)))
     assert 10 < len(document.blocks) < 100
     assert f"cut after {document.blocks[-1].text} rows" in document.notes[0]
@@ -104,14 +105,14 @@ def test_an_epub():
 
 
 def test_a_bomb_is_refused_whatever_its_directory_says():
-    bomb = pack(docx(("", "a" * office.MAX_UNPACKED)))
+    bomb = pack(docx(("", "a" * limits.MAX_UNPACKED)))
     assert failure(bomb).startswith("too_large")
     size_at = bomb.rfind(b"PK\1\2") + 24
     assert "damaged" in failure(bomb[:size_at] + struct.pack("<I", 500) + bomb[size_at + 4 :])
 
 
 def test_pictures_do_not_count_towards_the_limit(monkeypatch):
-    monkeypatch.setattr(office, "MAX_UNPACKED", 5000)
+    monkeypatch.setattr(limits, "MAX_UNPACKED", 5000)
     assert read(pack(docx(("", "Words")) | {"word/media/a.PNG": bytes(9000)})).text == "Words"
 
 
@@ -129,7 +130,7 @@ def test_an_archive_that_holds_a_document_is_only_an_archive():
 
 
 def test_nothing_is_sent_for_hosted_ocr(monkeypatch):
-    calls = []
-    monkeypatch.setattr(office.anydoc, "to_markdown_bytes", lambda *_, **o: calls.append(o) or "")
-    read(pack(docx(("", "Words"))))
-    assert calls == [{"ocr": "reject"}]
+    # Only the functions that write Markdown can upload a file.
+    monkeypatch.delattr(office.anydoc, "to_markdown_bytes")
+    monkeypatch.delattr(office.anydoc, "to_markdown")
+    assert read(pack(docx(("", "Words")))).text == "Words"
