@@ -25,7 +25,7 @@ class Web:
 
     def __init__(self, site, monkeypatch):
         self.site, self.set = site, monkeypatch.setenv
-        self.client, self.cache, self.searchers = Client(), store.Cache(), []
+        self.client, self.cache = Client(), store.Cache()
         for name in PROVIDERS:
             self.set(f"WEBTOOLS_{name.upper()}_URL", site.url(f"/{name}"))
         self.set("WEBTOOLS_SEARCH_GAP", "0")
@@ -35,8 +35,7 @@ class Web:
         self.searcher = self.another()
 
     def another(self, ask=None):
-        self.searchers.append(Searcher(self.client, self.cache, ask))
-        return self.searchers[-1]
+        return Searcher(self.client, self.cache, ask)
 
     async def search(self, text="words", searcher=None, **options):
         return await (searcher or self.searcher).search(Query(text, **options), load())
@@ -58,8 +57,6 @@ class Web:
 async def web(site, monkeypatch):
     web = Web(site, monkeypatch)
     yield web
-    for part in (*web.searchers, web.cache):
-        part.close()
     await web.client.close()
 
 

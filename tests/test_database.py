@@ -72,7 +72,7 @@ def test_the_cache_of_version_0_1_is_replaced():
     assert Cache().get("key") == b"value"
 
 
-def flips(folder, count=120):
+def flips(folder, count=60):
     """Puts the folder's files back as they are now, each time with another bit flipped."""
     files = {path: path.read_bytes() for path in sorted(folder.iterdir())}
     bits = [

@@ -146,6 +146,17 @@ def test_without_a_state_folder_a_restarted_server_uses_no_number_again(shared_n
     assert second.find(given[0]) is None
 
 
+def test_a_locked_file_is_named_as_the_reason(shared_numbers, monkeypatch):
+    monkeypatch.setattr(numbers, "_LOCK_SECONDS", 0.01)
+    shared_numbers().assign(["a"])
+    with closing(sqlite3.connect(store.state_folder() / "numbers.sqlite")) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        command = shared_numbers()
+        assert command.find(1) is None and "is locked" in command.unknown(1).message
+        assert command.assign(["b"])[0] > 10**8
+    assert shared_numbers().find(1).url == "a"
+
+
 def test_only_the_command_has_many_callers(shared_numbers):
     command, server = shared_numbers(), shared_numbers(own_only=True)
     assert command.many_callers and not server.many_callers and not Numbers().many_callers

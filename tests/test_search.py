@@ -279,7 +279,6 @@ async def test_three_processes_share_one_pace_and_one_rest(web):
 @pytest.mark.parametrize("fault", ["damaged", "bad row", "locked", "no folder"])
 async def test_a_state_file_that_cannot_be_used_loses_neither_search_nor_rest(web, fault):
     await web.search("first")
-    web.searcher.close()
     path = web.searcher.pace.database.path
     other = sqlite3.connect(path, isolation_level=None)
     if fault == "locked":

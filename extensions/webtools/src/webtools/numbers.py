@@ -155,6 +155,12 @@ class SharedNumbers(Numbers):
     def highest(self) -> int:
         return max(self._highest, self._noted_highest() or self._database.read(_sequence) or 0)
 
+    def unknown(self, number: int) -> WebError:
+        if self.many_callers and self._database.problem and not self.warning:
+            cause = f"{self._database.path} cannot be read ({self._database.problem})"
+            return WebError("usage", f"Result {number} is not known, as {cause}. Give a URL.")
+        return super().unknown(number)
+
     def seen(self, url: str) -> str | None:
         if self.many_callers and not self._database.problem:
             query = "SELECT snapshot, checksum FROM seen WHERE url = ?"

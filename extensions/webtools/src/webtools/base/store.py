@@ -47,7 +47,10 @@ class Cache:
             file.execute("DELETE FROM entries WHERE key = ? OR expires <= ?", (key, now))
             if size <= self._limit * _VALUE_SHARE:
                 self._make_room(file, size)
-                file.execute("INSERT INTO entries VALUES (?, ?, ?, ?)", row)
+                added = file.execute("INSERT INTO entries VALUES (?, ?, ?, ?)", row).lastrowid
+                query = "SELECT rowid, expires FROM entries WHERE key = ?"
+                if file.execute(query, (key,)).fetchone() != (added, expires):
+                    raise Damaged("a new row cannot be found again")
 
         self._database.write(keep)
 

@@ -8,13 +8,13 @@ import ssl
 import time
 import urllib.request
 from collections import Counter
-from contextlib import closing
 from importlib import metadata
 
 from webtools import __version__
-from webtools.base import folders, store
+from webtools.base import folders
 from webtools.base.errors import WebError
 from webtools.base.settings import NAMES, PROVIDERS, Settings, config_path, load
+from webtools.base.store import Cache
 from webtools.base.text import one_line
 from webtools.net.client import Client
 from webtools.net.environment import NO_AUTHORITIES, has_authorities, tls_context
@@ -106,24 +106,24 @@ def _network(settings: Settings) -> Section:
 
 async def _providers(settings: Settings) -> Section:
     client = Client()
-    with closing(store.Cache()) as cache, closing(Searcher(client, cache)) as searcher:
-        chosen = [Endpoint(name, settings) for name in settings.providers]
-        try:
-            probes = await asyncio.gather(*(_probe(searcher, endpoint) for endpoint in chosen))
-        finally:
-            await client.close()
-        lines = [line for found, _ in probes for line in found]
-        rests = []
-        for name in PROVIDERS:
-            endpoint = Endpoint(name, settings)
-            if endpoint.key and name not in settings.providers:
-                lines.append(f"{name}: not in providers, although it has a key")
-            if rest := searcher.pace.rest(endpoint.limits):
-                rests.append(f"{name}, {in_words(rest)} left")
-        lines.append(f"Rests under way: {'; '.join(rests) or 'none'}")
-        shared = searcher.pace.database
-        if shared.problem:
-            lines.append(f"FAILED: {shared.path}: {shared.problem}. Processes cannot share a pace.")
+    searcher = Searcher(client, Cache())
+    chosen = [Endpoint(name, settings) for name in settings.providers]
+    try:
+        probes = await asyncio.gather(*(_probe(searcher, endpoint) for endpoint in chosen))
+    finally:
+        await client.close()
+    lines = [line for found, _ in probes for line in found]
+    rests = []
+    for name in PROVIDERS:
+        endpoint = Endpoint(name, settings)
+        if endpoint.key and name not in settings.providers:
+            lines.append(f"{name}: not in providers, although it has a key")
+        if rest := searcher.pace.rest(endpoint.limits):
+            rests.append(f"{name}, {in_words(rest)} left")
+    lines.append(f"Rests under way: {'; '.join(rests) or 'none'}")
+    shared = searcher.pace.database
+    if shared.problem:
+        lines.append(f"FAILED: {shared.path}: {shared.problem}. Processes cannot share a pace.")
     return lines, not shared.problem and all(well for _, well in probes)
 
 
