@@ -20,8 +20,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 import webtools
 from pi import loopback_settings
 from servers import Site
-from test_worker import Worker as Protocol
 from webtools import tools
+from worker import Worker as Protocol
 
 PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 R_DOCS = Path("/usr/share/R/doc/manual")

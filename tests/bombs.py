@@ -7,6 +7,7 @@ import zlib
 
 from pdfs import build, text
 
+ENDLESS_HTML = b"<p><b>x</b> y" * 500_000  # not quite, but it takes many seconds
 _EXTRA = 8  # the number of the first extra object in a PDF of one page
 _FONT = "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>"
 
@@ -56,6 +57,10 @@ def nesting(site):
 
 def spans(site):
     return site.add("/spans", "<table>" + "<tr><td rowspan=65534 colspan=1000>Wide." * 5000)
+
+
+def endless_html(site):
+    return site.add("/endless", ENDLESS_HTML)
 
 
 def paragraphs(site):

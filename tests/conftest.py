@@ -1,12 +1,20 @@
 import ipaddress
 import os
 import socket
+import ssl
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
+import trustme
 
+import webtools
+from duckduckgo import results_page
+from hosts import HOSTS, Hosts
 from servers import Site
+from webtools.net import addresses
+from webtools.net.policy import Policy
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -52,3 +60,46 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the evaluation data (../shared) is not here")
     return SHARED / "data"
+
+
+@pytest.fixture
+async def web():
+    async with webtools.Session() as session:
+        yield session
+
+
+@pytest.fixture
+def public(monkeypatch):
+    """A server on loopback that plays a public one."""
+
+    def judge(address):
+        return None if str(address) == "127.0.0.3" else addresses.why_not_public(address)
+
+    monkeypatch.setattr("webtools.session.Policy", partial(Policy, why_not_public=judge))
+    with Site("127.0.0.3") as server:
+        yield server
+
+
+@pytest.fixture
+def hits(site, monkeypatch):
+    monkeypatch.setenv("WEBTOOLS_DUCKDUCKGO_URL", site.url("/ddg"))
+    monkeypatch.setenv("WEBTOOLS_SEARCH_GAP", "0")
+    return lambda *urls: site.add("/ddg", results_page([("Title", u, "Snippet.") for u in urls]))
+
+
+@pytest.fixture(scope="session")
+def hosts_authority():
+    ca, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    ca.issue_cert(*HOSTS).configure_cert(context)
+    return ca, context
+
+
+@pytest.fixture
+def hosts(hosts_authority, tmp_path, monkeypatch):
+    ca, context = hosts_authority
+    ca.cert_pem.write_to_path(tmp_path / "ca.pem")
+    with Site(tls=context) as server, Site(behind=server) as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", proxy.url(""))
+        monkeypatch.setenv("WEBTOOLS_PROXY_DNS", "true")
+        monkeypatch.setenv("WEBTOOLS_CA_FILE", str(tmp_path / "ca.pem"))
+        yield Hosts(server)

@@ -86,6 +86,40 @@ def test_colour_and_progress_appear_on_a_terminal_only(site):
     assert "Reading http" in shown and "\x1b[1m[Result 1]" in shown and "\x1b]" not in shown
 
 
+def test_closed_streams_give_no_traceback(site):
+    url = site.add("/", "<p>Words.")
+    for closing, status in ((">&-", 2), ("2>&-", 0), ("<&-", 0)):
+        script = ["sh", "-c", f'"$@" {closing}', "sh", *COMMAND, "extract", url]
+        done = subprocess.run(script, capture_output=True, text=True)
+        assert done.returncode == status and "Traceback" not in done.stderr
+
+
+def test_a_library_that_fails_to_load_is_named(site, tmp_path):
+    folder = tmp_path / "site-packages"
+    folder.mkdir()
+    (folder / "turbohtml.py").write_text("raise ImportError('libturbo.so is missing')")
+    command = [sys.executable, "-m", "webtools", "extract", site.add("/", "<p>Words.")]
+    env = os.environ | {"PYTHONPATH": str(folder)}
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert done.returncode == 1 and done.stderr.startswith("Error:") and "libturbo" in done.stderr
+
+
+def test_convert_says_where_a_stub_leads():
+    done = run("convert", "-", input='<meta http-equiv="refresh" content="0; url=/new">')
+    assert "sends its reader on to /new" in done.stderr
+
+
+def test_another_commands_read_does_not_switch_the_version_that_an_offset_continues(site):
+    url = site.add("/", LONG)
+    [first] = json.loads(run("extract", url, "--json").stdout)["pages"]
+    site.add("/", LONG.replace("Sentence", "Paragraph number"))
+    [second] = json.loads(run("extract", url, "--json").stdout)["pages"]
+    for page, word in ((first, "Sentence"), (second, "Paragraph")):
+        more = run("extract", url, "--offset", str(page["next_offset"])).stdout
+        assert f"<page_text>\n{word}" in more and "changed" not in more
+    assert "has changed" in run("extract", url, "--offset", "77").stdout
+
+
 def test_ctrl_c_and_a_closed_pipe_end_it_cleanly(site):
     asked, done = threading.Event(), threading.Event()
     site.routes["/slow"] = lambda handler: (asked.set(), done.wait(20))

@@ -7,49 +7,22 @@ import re
 import sqlite3
 import stat
 import time
-from functools import partial
 
 import pytest
 
 import bombs
 import webtools
-from duckduckgo import BLOCK_PAGE, results_page
+from duckduckgo import BLOCK_PAGE
 from pdfs import make_pdf, make_scan
-from servers import Site
-from webtools import WebError, tools
+from webtools import WebError
 from webtools.base import store
-from webtools.net import addresses
-from webtools.net.policy import Policy
+from webtools.pages import long_pdf
+from webtools.pages.visit import Visit
 
 LONG = "<title>Long</title>" + "".join(
     f"<h2>Part {n}</h2><p>Sentence {n} tells of topic{n}. {'Some more words follow. ' * 20}"
     for n in range(100)
 )
-
-
-@pytest.fixture
-async def web():
-    async with webtools.Session() as session:
-        yield session
-
-
-@pytest.fixture
-def public(monkeypatch):
-    """A server on loopback that plays a public one."""
-
-    def judge(address):
-        return None if str(address) == "127.0.0.3" else addresses.why_not_public(address)
-
-    monkeypatch.setattr("webtools.session.Policy", partial(Policy, why_not_public=judge))
-    with Site("127.0.0.3") as server:
-        yield server
-
-
-@pytest.fixture
-def hits(site, monkeypatch):
-    monkeypatch.setenv("WEBTOOLS_DUCKDUCKGO_URL", site.url("/ddg"))
-    monkeypatch.setenv("WEBTOOLS_SEARCH_GAP", "0")
-    return lambda *urls: site.add("/ddg", results_page([("Title", u, "Snippet.") for u in urls]))
 
 
 async def one(web, url, **options):
@@ -80,7 +53,7 @@ async def test_search_reads_its_first_hits_within_one_budget(web, site, hits):
     hits(site.add("/a", LONG), site.url("/gone"), site.add("/c", "<p>Unrelated."), site.url("/d"))
     found = await web.search("topic77 site:example.com", read=3)
     read, failed, unrelated, unread = (result.page for result in found)
-    assert "Sentence 77 tells" in read.text and len(read.text) <= tools.READ_CHARS // 3
+    assert "Sentence 77 tells" in read.text and len(read.text) <= 4000
     assert failed.error.kind == "http" and "Snippet: Snippet.\nError:" in str(found)
     assert not unrelated.text and "No passage" in str(unrelated) and unread is None
 
@@ -160,8 +133,8 @@ async def test_arguments_compete_in_order_and_the_reply_names_the_losers(web, si
     url = site.add("/", LONG)
     page = await one(web, f"{url}#part-3", offset=600, query="topic50")
     assert "Ignored: query, #fragment" in str(page) and "Shown: characters 600-" in str(page)
-    page = await one(web, f"{url}#part-3", query="topic50")
-    assert "topic50" in page.text and "Ignored: #fragment" in str(page)
+    page = await one(web, f"{url}#part-3", query="sentence")
+    assert "topic3." in page.text and "topic4" not in page.text and "Ignored" not in str(page)
     assert (await one(web, url, offset=10**6)).error.kind == "usage"
     assert len((await one(web, url, max_chars=10**6)).text) <= 12_000
     with pytest.raises(WebError, match="one page at a time"):
@@ -194,6 +167,7 @@ async def test_a_public_page_is_reused_by_other_sessions_within_the_rules(web, p
     url = public.add("/", LONG)
     unkept = public.add("/unkept", LONG, headers={"Cache-Control": "no-store"})
     await asyncio.gather(one(web, url), one(web, f"{url}#part-3"), one(web, unkept))
+    await web.close()  # which waits for the cache to be written
     async with webtools.Session() as other:
         pages = await other.extract(urls=[url, unkept], query="topic50")
     assert all("topic50" in page.text for page in pages)
@@ -279,3 +253,31 @@ async def test_a_pdf_query_that_the_deadline_cuts_names_the_pages_left(web, site
     monkeypatch.setenv("WEBTOOLS_TIMEOUT", "6")
     page = await one(web, url, query="word7x")
     assert "word7x" in page.text and re.search(r"Not searched yet: pages \d+-400", str(page))
+
+
+async def test_a_long_pdfs_search_goes_on_where_it_stopped_without_a_cache(site, monkeypatch):
+    store.cache_folder().parent.mkdir()
+    store.cache_folder().touch()
+    url = site.add("/", make_pdf([f"Here is word{n}x." for n in range(350)]))
+    scanned, run = [], Visit.run
+
+    async def watch(visit, job, *arguments):
+        if job is long_pdf.scan:
+            scanned.append(arguments[1])
+            if scanned.count(301) == 1 and arguments[1] == 301:
+                raise WebError("timeout", "The time is up.")
+        return await run(visit, job, *arguments)
+
+    monkeypatch.setattr(Visit, "run", watch)
+    async with webtools.Session() as web:
+        assert "Not searched yet: pages 301-350" in str(await one(web, url, query="word333x"))
+        page = await one(web, url, query="word333x")
+    assert "word333x" in page.text and sorted(scanned) == [1, 101, 201, 301, 301]
+
+
+async def test_a_query_may_be_a_list_and_its_match_is_told(web, site):
+    url = site.add("/", LONG)
+    page = await one(web, url, query=["topic12", "topic88"])
+    assert "topic12" in page.text and "topic88" in page.text and page.match == "sure"
+    assert (await one(web, url, query="zebra xylophone")).to_dict()["match"] == "none"
+    assert (await one(web, url)).match is None

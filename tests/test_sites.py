@@ -1,59 +1,17 @@
 """Site rules, end to end: a proxy and a TLS server on loopback stand in for the real hosts."""
 
-import json
-import ssl
+import time
 from base64 import b64encode
 
 import pytest
-import trustme
 
 import webtools
-from servers import Site
-from webtools.sites import github, sources, stackexchange
+from hosts import API, RAW, SE
+from webtools.sites import stackexchange
+from webtools.sites.github import repository
 
-RAW, API, SE = "raw.githubusercontent.com", "api.github.com", "api.stackexchange.com"
-HOSTS = (RAW, API, SE, "github.com", "stackoverflow.com", "gitlab.com", "arxiv.org")
 REPO, TOKEN = f"{API}/repos/o/r", "ghp_0123456789abcdef"
 PAGE = "<title>Page</title><p>This is the page itself, with all of its words.</p>"
-
-
-class Hosts:
-    """Replies by host and path, with or without the query."""
-
-    def __init__(self, server):
-        self.server, self.replies = server, {}
-
-    def add(self, address, body, status=200, headers=(), content_type="text/plain"):
-        body = body if isinstance(body, str | bytes) else json.dumps(body)
-        self.replies[address] = (body, content_type, status, headers)
-        self.server.routes["/" + address.partition("/")[2].partition("?")[0]] = self._answer
-
-    def _answer(self, handler):
-        address = handler.headers["Host"] + handler.path
-        reply = self.replies.get(address) or self.replies.get(address.partition("?")[0])
-        handler.reply(*reply or ('{"message": "Not Found"}', "application/json", 404))
-
-    def sent(self, header):
-        return {(r.headers["Host"], r.headers[header]) for r in self.server.requests}
-
-
-@pytest.fixture(scope="module")
-def authority():
-    ca, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    ca.issue_cert(*HOSTS).configure_cert(context)
-    return ca, context
-
-
-@pytest.fixture
-def hosts(authority, tmp_path, monkeypatch):
-    ca, context = authority
-    ca.cert_pem.write_to_path(tmp_path / "ca.pem")
-    with Site(tls=context) as server, Site(behind=server) as proxy:
-        monkeypatch.setenv("HTTPS_PROXY", proxy.url(""))
-        monkeypatch.setenv("WEBTOOLS_PROXY_DNS", "true")
-        monkeypatch.setenv("WEBTOOLS_CA_FILE", str(tmp_path / "ca.pem"))
-        monkeypatch.setattr(stackexchange, "_quiet_until", 0)
-        yield Hosts(server)
 
 
 async def read(address, **options):
@@ -131,7 +89,7 @@ async def test_comments_are_paged_and_the_cut_is_stated(hosts):
         hosts.add(f"{REPO}/issues/1/comments?per_page=100&page={page}", body, headers=more)
     text = await read("github.com/o/r/issues/1")
     assert in_order(text, "# Crash", "open", "bug", "Opened by ann", "Remark 1.", "Remark 5.")
-    assert f"Only the first {github.MAX_PAGES} comments" in text
+    assert f"Only the first {repository.MAX_PAGES} comments" in text
     text = await read("github.com/o/r/issues/1#issuecomment-3")
     assert "Remark 3." in text and "Remark 2." not in text
 
@@ -144,10 +102,9 @@ async def test_a_failed_later_page_keeps_the_earlier_ones(hosts):
     assert in_order(text, "Comment by ghost", "Kept.", "Only the first 1 comments")
 
 
-async def test_an_overlong_thread_is_cut(hosts, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_THREAD", 10)
+async def test_an_overlong_thread_is_cut(hosts):
     hosts.add(f"{REPO}/issues/1", issue())
-    hosts.add(f"{REPO}/issues/1/comments", [comment(n, "Remark.") for n in range(3)])
+    hosts.add(f"{REPO}/issues/1/comments", [comment(n, "Remark. " * 150_000) for n in range(3)])
     assert "the last 2 posts are left out" in await read("github.com/o/r/issues/1")
 
 
@@ -301,13 +258,77 @@ async def test_an_accepted_answer_beyond_the_first_page_is_fetched(hosts, questi
     assert in_order(await read("stackoverflow.com/q/5"), "a13;", "a11;")
 
 
-async def test_a_backoff_is_honoured(hosts, question):
-    hosts.add(f"{SE}/2.3/questions/5/answers", {"items": question, "backoff": 30})
-    hosts.add("stackoverflow.com/q/6", PAGE)
-    assert "a13;" in await read("stackoverflow.com/q/5")
-    text = await read("stackoverflow.com/q/6")
+async def test_a_backoff_binds_its_own_method_also_in_later_sessions(hosts, question):
+    hosts.add(f"{SE}/2.3/answers/12", {"items": [question[1]], "backoff": 30})
+    hosts.add("stackoverflow.com/a/11", PAGE)
+    assert "a13;" in await read("stackoverflow.com/a/12")
+    text = await read("stackoverflow.com/a/11")
     assert "with all of its words" in text and "pause" in text
-    assert len(hosts.server.requests) == 3
+    assert not any("answers/11" in request.path for request in hosts.server.requests)
+
+
+async def test_comments_follow_their_post(hosts, question):
+    said = {"body": "Wrong since <code>v2</code>.", "score": 9, "owner": {"display_name": "cy"}}
+    comments = {"items": [said | {"post_id": 13, "comment_id": 1}], "has_more": True}
+    hosts.add(f"{SE}/2.3/posts/5;13;11;12/comments", comments)
+    parts = "a13;", "- Comment by cy · score 9: Wrong since `v2`.", "a11;", "Only the 100 comments"
+    assert in_order(await read("stackoverflow.com/q/5"), *parts)
+
+
+async def test_a_duplicate_leads_to_its_original(hosts):
+    item = {"title": "Again", "body": "<p>Asked.", "score": 0, "closed_reason": "Duplicate"}
+    details = {"closed_details": {"original_questions": [{"question_id": 2, "title": "First"}]}}
+    hosts.add(f"{SE}/2.3/questions/5", {"items": [item]})
+    hosts.add(f"{SE}/2.3/questions/5/answers", {"items": []})
+    hosts.add(f"{SE}/2.3/filters/create", {"items": [{"filter": "made"}]})
+    hosts.add(f"{SE}/2.3/questions/5?site=stackoverflow&filter=made", {"items": [item | details]})
+    text = await read("stackoverflow.com/q/5")
+    assert "Duplicate of: [First](https://stackoverflow.com/questions/2)" in text
+
+
+async def test_when_the_api_and_the_page_both_fail_both_reasons_are_given(hosts):
+    hosts.add(f"{REPO}/releases", {"message": "Server on fire"}, 500)
+    hosts.add("github.com/o/r/releases", "Wait", 403, {"cf-mitigated": "challenge"})
+    text = await read("github.com/o/r/releases")
+    assert "check for bots" in text and "Server on fire" in text
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("commit/abc1234", "github.com/o/r/commit/abc1234.patch"),
+        ("pull/2/commits/abc1234", "github.com/o/r/commit/abc1234.patch"),
+        ("commit/abc1234", f"{REPO}/commits/abc1234"),
+        ("compare/v1...fix/x", "github.com/o/r/compare/v1...fix/x.diff"),
+    ],
+)
+async def test_commits_and_comparisons_are_diffs(hosts, path, source):
+    hosts.add(source, "diff --git a/a b/a\n-old\n+new\n")
+    assert "-old\n+new" in await read(f"github.com/o/r/{path}")
+
+
+async def test_a_spent_rate_limit_is_told_and_not_tried_again(hosts):
+    limit = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": int(time.time()) + 1170}
+    hosts.add(f"{REPO}/releases", {"message": "API rate limit exceeded"}, 403, limit)
+    for _ in range(2):
+        assert "resets in 20 minutes" in await read("github.com/o/r/releases")
+    assert [request.headers["Host"] for request in hosts.server.requests].count(API) == 1
+
+
+async def test_a_refused_token_is_left_out_and_a_limited_raw_host_passed_by(hosts, monkeypatch):
+    def route(handler):
+        refused = "Authorization" in handler.headers
+        handler.reply('{"public": "file"}', "application/json", 403 if refused else 200)
+
+    monkeypatch.setenv("WEBTOOLS_GITHUB_TOKEN", TOKEN)
+    hosts.add(f"{RAW}/o/r/main/a.json", "Slow down", 429)
+    hosts.server.routes["/repos/o/r/contents/a.json"] = route
+    assert '{"public": "file"}' in await read("github.com/o/r/blob/main/a.json")
+
+
+async def test_a_refusal_that_asks_for_a_contact_names_the_setting(hosts):
+    hosts.add("gitlab.com/wiki", "Please set a user-agent and respect our robot policy.", 403)
+    assert "the user can set contact" in await read("gitlab.com/wiki")
 
 
 async def test_a_gitlab_file_is_raw_and_a_sign_in_page_is_not_it(hosts):

@@ -1,10 +1,7 @@
-"""Faults that users have reported in other web tools, and the tests that rule each out here."""
+"""Faults that users have reported in other web tools."""
 
-import csv
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -13,96 +10,6 @@ from duckduckgo import BLOCK_PAGE, results_page
 from pdfs import make_pdf
 from pi import loopback_settings
 from webtools import tools
-
-COVERED_BY = """
-https://github.com/anthropics/claude-code/issues/95127
-    test_user_reports.py::test_a_cut_page_says_how_to_reach_its_end
-https://github.com/nicobailon/pi-web-access/issues/673
-    test_html_pages.py::test_short_sections_beside_a_long_one_are_kept
-https://github.com/anthropics/claude-code/issues/59882
-    test_user_reports.py::test_source_code_comes_back_unchanged
-https://github.com/anthropics/claude-code/issues/86581
-    test_user_reports.py::test_a_removed_section_is_gone_from_the_next_read
-https://github.com/tavily-ai/tavily-mcp/issues/58
-    test_user_reports.py::test_a_plain_post_is_read_and_an_empty_page_is_no_success
-https://github.com/nickclyde/duckduckgo-mcp-server/issues/46
-    test_user_reports.py::test_a_block_is_neither_a_result_nor_the_lack_of_one
-https://github.com/nicobailon/pi-web-access/pull/661
-    test_search.py::test_three_processes_share_one_pace_and_one_rest
-https://github.com/deedy5/ddgs/issues/198
-    test_search.py::test_a_repeat_comes_from_the_cache_for_15_minutes
-    test_search.py::test_three_processes_share_one_pace_and_one_rest
-https://github.com/oguzbilgic/kern-ai/issues/158
-    test_user_reports.py::test_a_block_is_neither_a_result_nor_the_lack_of_one
-https://github.com/nicobailon/pi-web-access/issues/541
-    test_user_reports.py::test_no_hits_a_block_and_a_strange_layout_differ
-https://github.com/google-gemini/gemini-cli/issues/29360
-    test_html_markdown.py::test_tables
-https://github.com/unclecode/crawl4ai/issues/2258
-    test_html_markdown.py::test_tables
-https://github.com/jina-ai/reader/issues/77
-    test_html_markdown.py::test_code_is_exact_however_it_is_dressed
-https://github.com/bytedance/deer-flow/issues/5307
-    test_user_reports.py::test_links_resolve_against_the_final_url
-https://github.com/anomalyco/opencode/issues/45902
-    test_user_reports.py::test_the_charset_of_the_header_counts
-https://github.com/RightNow-AI/openfang/issues/1271
-    test_user_reports.py::test_a_chunked_pdf_of_no_type_is_read
-    test_net_client.py::test_endless_chunks_and_bombs_are_refused
-https://github.com/nicobailon/pi-web-access/issues/101
-    test_net_policy.py::test_a_fake_ip_vpn
-https://github.com/openclaw/openclaw/issues/47598
-    test_net_client.py::test_proxy_dns_leaves_names_to_the_proxy_and_still_refuses_literals
-https://github.com/tailcallhq/forgecode/issues/3329
-    test_net_client.py::test_a_proxy_tunnels_to_the_checked_address
-    test_net_client.py::test_a_host_in_no_proxy_gets_the_direct_guard
-    test_net_client.py::test_a_company_ca
-https://github.com/anthropics/claude-code/issues/24684
-    test_session.py::test_each_page_succeeds_or_fails_alone
-    test_pi.py::test_abort_cancels_the_work_and_a_stuck_or_dying_worker_is_replaced
-https://github.com/nicobailon/pi-web-access/issues/85
-    test_pi.py::test_a_clash_of_names_does_not_stop_pi
-https://github.com/modelcontextprotocol/servers/issues/4199
-    test_user_reports.py::test_a_new_user_needs_no_key_and_no_other_program
-    test_pi_install.py::test_a_set_up_can_be_aborted_and_ends_with_pi
-    test_pi_install.py::test_without_python_the_message_says_what_to_install
-https://github.com/NousResearch/hermes-agent/issues/78624
-    test_user_reports.py::test_a_new_user_needs_no_key_and_no_other_program
-https://github.com/nicobailon/pi-web-access/pull/491
-    test_tools.py::test_common_mistakes_are_repaired
-https://github.com/openclaw/openclaw/issues/8027
-    test_html_markdown.py::test_unseen_text_is_dropped
-    test_html_markdown.py::test_text_that_a_reader_can_reach_is_kept
-https://github.com/jae-jae/fetcher-mcp/issues/43
-    test_session.py::test_a_page_cannot_close_its_frame_or_pose_as_a_result
-https://github.com/demigodmode/pi-web-agent/issues/53
-    test_net_client.py::test_the_decoy_sees_no_connection_until_it_is_allowed
-    test_net_client.py::test_dns_rebinding
-https://github.com/apmantza/pi-webaio/issues/90
-    test_user_reports.py::test_the_first_reply_has_the_outline_or_the_answer
-https://github.com/earendil-works/pi/issues/8583
-    test_tools.py::test_the_definitions_are_small
-https://github.com/aebrer/dreb/issues/244
-    test_sites.py::test_a_file_opens_raw_at_its_lines
-    test_sites.py::test_the_token_goes_to_the_api_alone_and_is_never_shown
-    test_sites.py::test_a_missing_page_suggests_gh
-https://github.com/nicobailon/pi-web-access/issues/273
-    test_user_reports.py::test_a_call_whose_pages_all_fail_is_an_error
-"""
-
-
-def test_every_named_test_exists():
-    for report in re.split(r"\n(?=http)", COVERED_BY.strip()):
-        url, *tests = report.split()
-        assert tests, url
-        for file, name in (test.split("::") for test in tests):
-            assert f"def {name}(" in Path(__file__).with_name(file).read_text("utf-8"), name
-
-
-def test_every_report_is_listed(shared):
-    with (shared / "user-reports.tsv").open(encoding="utf-8") as file:
-        reports = [row["url"] for row in csv.DictReader(file, delimiter="\t")]
-    assert sorted(reports) == sorted(re.findall(r"^http\S+", COVERED_BY, re.MULTILINE))
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from webtools.base.errors import WebError
-    from webtools.conversion import convert
+    from webtools.conversion.library import convert
     from webtools.document import Document
     from webtools.results import Found, Page, Pages, Result
     from webtools.session import Session
@@ -14,7 +14,7 @@ __version__ = "0.1.0"
 __all__ = ["Document", "Found", "Page", "Pages", "Result", "Session", "WebError", "convert"]
 
 _MODULES = {
-    "convert": "conversion",
+    "convert": "conversion.library",
     "Document": "document",
     "WebError": "base.errors",
     "Session": "session",

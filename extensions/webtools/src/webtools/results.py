@@ -1,28 +1,28 @@
 """What the tools return. `str()` of each is what the model reads."""
 
-import re
+from __future__ import annotations
+
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
 from webtools.base.errors import WebError
-from webtools.base.text import UNSEEN
+from webtools.base.frame import disarm
 
-_GAP = rf"{UNSEEN}\s{{0,9}}+{UNSEEN}"
-_MARK = f"(?i)<(?={_GAP}/?{_GAP}{UNSEEN.join('page_text')})"
-_LABEL = rf"(?i)\[({_GAP}{UNSEEN.join('Result')}{_GAP}(?<!t)\d{{1,12}}{_GAP})\]"
-
-
-def disarm(text: str) -> str:
-    """Keep outside text from closing its frame or posing as a result. The length stays the same."""
-    if "<" in text:
-        text = re.sub(_MARK, "‹", text)
-    return re.sub(_LABEL, r"(\1)", text) if "[" in text else text
+if TYPE_CHECKING:
+    from webtools.pages.opened import Image
 
 
-class Image(NamedTuple):
-    media_type: str
-    data: bytes
+@dataclass
+class Suggestion:
+    """A page that a missing one may have meant."""
+
+    number: int
+    title: str
+    url: str
+
+    def __str__(self) -> str:
+        return f"- [{disarm(self.title)}](@{self.number}) {disarm(self.url)}"
 
 
 @dataclass
@@ -38,20 +38,30 @@ class Page:
     notes: list[str] = field(default_factory=list)  # what was shown, cut or ignored
     error: WebError | None = None
     image: Image | None = field(default=None, repr=False)
+    match: Literal["sure", "weak", "none"] | None = None  # None without a query
+    page_count: int = 0  # of a PDF
+    suggestions: list[Suggestion] = field(default_factory=list)  # the best first
 
     def __str__(self) -> str:
         return _lines(*_header(self.number, self.title, self.url), self.body)
 
     @property
     def body(self) -> str:
-        if self.error:
-            return _lines(_failure(self.error), disarm(" ".join(self.notes)))
-        frame = f"<page_text>\n{self.text}\n</page_text>" if self.text else ""
-        return _lines(frame, disarm(" ".join(self.notes)))
+        return _lines(
+            _failure(self.error) if self.error else "",
+            self.text and f"<page_text>\n{self.text}\n</page_text>",
+            disarm(" ".join(self.notes)),
+            "Pages that may have been meant:" if self.suggestions else "",
+            *map(str, self.suggestions),
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("number", "title", "url", "text", "total_chars", "next_offset", "notes")
-        return {name: getattr(self, name) for name in names} | {"error": _error(self.error)}
+        names = ("number", "title", "url", "text", "total_chars", "next_offset", "notes", "match")
+        return {
+            **{name: getattr(self, name) for name in names},
+            "suggestions": [asdict(suggestion) for suggestion in self.suggestions],
+            "error": _error(self.error),
+        }
 
 
 @dataclass

@@ -6,6 +6,8 @@ MAX_URL = 8192  # what common servers accept in a request line
 MAX_TEXT = 32 * 2**20
 MAX_FILE = 64 * 2**20  # PDF and Office files
 MAX_BROWSER_MEMORY = 2 * 2**30  # for all of its processes together
+MAX_READER_MEMORY = 2**30  # an HTML page of the largest size takes about half of this
+MAX_READER_ANSWER = 96 * 2**20  # what one job may send back
 HEAD = 1024  # the bytes that tell a file's kind; a PDF's mark may come this late
 _OFFICE = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 

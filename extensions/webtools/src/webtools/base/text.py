@@ -1,5 +1,6 @@
 """Cleaning of text that comes from outside."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import groupby
@@ -12,8 +13,6 @@ _REMOVED = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
     "\ufffe\uffff\U000e0000-\U000e007f]"
 )
-# A pattern that covers those which stay although they take no room, such as joiners and selectors.
-UNSEEN = r"[^\x00-\x7f\w]*+"
 
 
 def clean(text: str) -> str:
@@ -34,3 +33,12 @@ def ranges(numbers: Sequence[int], noun: str) -> str:
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
     listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
     return f"{noun}{'s' if len(numbers) > 1 else ''} {one_line(listed, 200)}"
+
+
+def in_words(seconds: float) -> str:
+    """A wait, rounded up."""
+    size, unit = (1, "second") if seconds < 90 else (60, "minute")
+    if seconds > 7200:
+        size, unit = 3600, "hour"
+    count = max(1, math.ceil(round(seconds, 1) / size))
+    return f"{count} {unit}{'s' if count > 1 else ''}"

@@ -20,16 +20,17 @@ class Links:
 
     def resolve(self, target: str) -> str | None:
         """The URL of another web page, or None: for this page, a script or a broken target."""
-        if target.startswith("#") or len(target) > MAX_URL:
+        is_route = is_hash_route(target.partition("#")[2])
+        if (target.startswith("#") and not is_route) or len(target) > MAX_URL:
             return None
         try:
             url = ada_url.join_url(self._base or target, target)
         except ValueError:
             # Without a base, a relative target is the best that is known.
             return None if self._base or ":" in target else "%20".join(target.split()) or None
-        if not url.startswith(("http://", "https://")) or url.partition("#")[0] == self._page:
+        if not url.startswith(("http://", "https://")):
             return None
-        return url
+        return url if is_route or url.partition("#")[0] != self._page else None
 
     def write(self, text: str, targets: Sequence[str]) -> str:
         """Turn the bracketed links of `text` into Markdown links with real addresses."""
@@ -39,6 +40,11 @@ class Links:
         return LINK.sub(
             lambda m: f"[{m[1]}]({destination(url)})" if (url := next(urls)) else m[1], text
         )
+
+
+def is_hash_route(fragment: str) -> bool:
+    """Whether scripts may take this fragment for a page's path, as in #/guide or #!/guide."""
+    return fragment.startswith(("/", "!")) and bool(fragment.strip("/!"))
 
 
 def destination(url: str) -> str:

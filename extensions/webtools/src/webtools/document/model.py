@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
 
 from webtools.document.links import Links
 from webtools.document.marks import LINK_END, LINK_START, SYNTAX_END, SYNTAX_START
@@ -16,7 +17,7 @@ from webtools.document.whole import Whole
 # A PDF of up to this many pages is read whole, in about a second. A longer one is read in parts,
 # so that a page far inside opens without waiting for the pages before it.
 WHOLE_PDF_PAGES = 300
-PART_PAGES = 50
+PART_PAGES = 20
 
 _NOT_PLAIN = re.compile(f"{SYNTAX_START}[^{SYNTAX_END}]*{SYNTAX_END}|[{LINK_START}{LINK_END}]")
 _NOT_QUOTE = re.compile("[^>]")
@@ -140,14 +141,34 @@ class Document:
     def whole(self) -> Whole:
         return Whole(self)
 
+    @classmethod
+    def joined(cls, parts: Sequence[Document]) -> Document:
+        """Parts of a long PDF, in order, as one document."""
+        return replace(
+            parts[0],
+            blocks=[block for part in parts for block in part.blocks],
+            notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
+            scans=[page for part in parts for page in part.scans],
+        )
+
     def to_json(self) -> str:
-        columns = [[getattr(b, column.name) for b in self.blocks] for column in fields(Block)]
-        values = {f.name: getattr(self, f.name) for f in fields(self)} | {"blocks": columns}
-        return json.dumps(values, ensure_ascii=False, separators=(",", ":"))
+        return json.dumps(self._to_columns(), ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, data: str | bytes) -> Document:
-        values = json.loads(data)
+        return cls._from_columns(json.loads(data))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self._from_columns, (self._to_columns(),)
+
+    def _to_columns(self) -> dict[str, Any]:
+        """A list for each field of the blocks packs several times as fast as one for each block."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values["blocks"] = [list(map(attrgetter(each.name), self.blocks)) for each in fields(Block)]
+        return values
+
+    @classmethod
+    def _from_columns(cls, values: dict[str, Any]) -> Document:
         values["blocks"] = list(map(Block, *values["blocks"]))
         values["nodes"] = list(map(Node._make, values["nodes"]))
         return cls(**values)

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
 
 from webtools import __version__
-from webtools.base.errors import WebError
-from webtools.base.text import clean, ranges
+from webtools.base.errors import WebError, broken_installation
+from webtools.base.text import MAX_TITLE, clean, one_line, ranges
 
 if TYPE_CHECKING:
     from webtools.document import Document
@@ -69,7 +69,7 @@ def _parser() -> _Parser:
     search = command("search", "search the web; the hits are numbered")
     search.add_argument("query", nargs="+", metavar="QUERY")
     search.add_argument("--max-results", metavar="N", help="1 to 20 (default 8)")
-    search.add_argument("--site", metavar="DOMAIN", help="search this domain only")
+    search.add_argument("--site", metavar="DOMAIN|URL", help="a domain, or a site to search inside")
     search.add_argument("--recency", metavar="R", help="day, week, month or year")
     search.add_argument("--read", metavar="N", help="also show passages of the first N hits")
 
@@ -82,6 +82,7 @@ def _parser() -> _Parser:
     extract.add_argument("--page", metavar="N", help="start at this page of a PDF")
     extract.add_argument("--max-chars", metavar="N", help="for each page: 12000, 4000 with a query")
     extract.add_argument("--links", metavar="numbers|urls", help="how to show links (numbers)")
+    extract.add_argument("--render", action="store_true", help="read it in the browser, if allowed")
 
     convert = command("convert", "print a whole file or page, uncut and with real links")
     convert.add_argument("source", metavar="FILE|-|URL")
@@ -98,6 +99,12 @@ def _parser() -> _Parser:
 
 
 def main() -> None:
+    if sys.stderr is None:  # it was closed before the start
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
+    if sys.stdout is None:
+        sys.exit(
+            _fail(WebError("usage", "Standard output is closed. Send it to a file or a pipe."))
+        )
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -130,13 +137,19 @@ def run(words: list[str]) -> int:
             return _convert(**options)
         return _mcp() if command == "mcp" else _doctor()
     except WebError as error:
-        if "--json" not in words:
-            return _fail(error)
-        from webtools.results import Found, Pages
+        return _report(error, words)
+    except ImportError as error:
+        return _report(broken_installation(error), words)
 
-        failure = Found(error=error) if words[0] == "search" else Pages(error=error)
-        print(json.dumps(failure.to_dict()))
-        return _status([error])
+
+def _report(error: WebError, words: list[str]) -> int:
+    if "--json" not in words:
+        return _fail(error)
+    from webtools.results import Found, Pages
+
+    failure = Found(error=error) if words[0] == "search" else Pages(error=error)
+    print(json.dumps(failure.to_dict()))
+    return _status([error])
 
 
 def _in_session(work: Callable[[Session], Awaitable[T]]) -> T:
@@ -166,16 +179,11 @@ def _tool(command: str, as_json: bool, options: dict[str, Any]) -> int:
         query = " ".join(given.pop("query"))
         result = _in_session(lambda web: web.search(query, **given, progress=_progress))
     else:
-        urls = [part for word in given.pop("urls") for part in _numbers_apart(word)]
-        result = _in_session(lambda web: web.extract(urls=urls, **given, progress=_progress))
+        result = _in_session(lambda web: web.extract(**given, progress=_progress))
     print(json.dumps(result.to_dict(), ensure_ascii=False) if as_json else _coloured(str(result)))
     if isinstance(result, Pages) and result.failed:
         return _status([page.error for page in result if page.error])
     return 0
-
-
-def _numbers_apart(word: str) -> list[str]:
-    return re.findall(r"\d+", word) if re.fullmatch(r"\d+(,\s*\d*)+", word) else [word]
 
 
 def _convert(source: str, url: str, format: str, full: bool) -> int:
@@ -192,10 +200,12 @@ def _convert(source: str, url: str, format: str, full: bool) -> int:
 
 
 def _read_file(source: str, base: str) -> Document:
-    from webtools import conversion
     from webtools.base import settings
     from webtools.base.limits import MAX_FILE
+    from webtools.conversion.library import convert
 
+    if source == "-" and sys.stdin is None:
+        raise WebError("usage", "Standard input is closed. Give a file or a URL.")
     try:
         with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
             data = file.read(MAX_FILE + 1)
@@ -204,9 +214,12 @@ def _read_file(source: str, base: str) -> Document:
         raise WebError("usage", message) from error
     named = "" if source == "-" else Path(source).absolute().as_uri()  # it hints at the type
     label = "text/markdown" if Path(source).suffix.lower() in (".md", ".markdown") else ""
-    document = conversion.convert(data, base or named, label, timeout=settings.load().timeout)
+    document = convert(data, base or named, label, timeout=settings.load().timeout)
     if document.url == named:
         document.url = ""
+    if document.refresh:
+        where = one_line(document.refresh, MAX_TITLE)
+        document.notes.append(f"The page sends its reader on to {where}. Convert that by its URL.")
     return document
 
 

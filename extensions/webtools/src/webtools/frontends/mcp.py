@@ -10,8 +10,11 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from webtools import Session, __version__, tools
+from webtools.base.errors import broken_installation
+from webtools.frontends import elicitation
 from webtools.net.client import Client
 from webtools.numbers import SharedNumbers
+from webtools.results import Pages
 
 # No output schema: some clients would show the model the JSON in place of the framed text.
 TOOLS = [
@@ -33,10 +36,11 @@ async def _list_tools(context: ServerRequestContext[Session], _: Any) -> types.L
 
 async def _call_tool(
     context: ServerRequestContext[Session], call: types.CallToolRequestParams
-) -> types.CallToolResult:
+) -> types.CallToolResult | types.InputRequiredResult:
     if call.name not in (names := [tool.name for tool in TOOLS]):
         message = f"There is no tool {call.name!r}. The tools are {' and '.join(names)}."
         raise MCPError(types.INVALID_PARAMS, message)
+    elicitation.current.set((context, call))
     reports: list[asyncio.Task[None]] = []
     async with asyncio.TaskGroup() as group:
 
@@ -44,9 +48,13 @@ async def _call_tool(
             report = context.session.report_progress(len(reports) + 1, message=text)
             reports.append(group.create_task(report))
 
-        result = await tools.call(
-            context.lifespan_context, call.name, call.arguments or {}, progress
-        )
+        try:
+            session = context.lifespan_context
+            result = await tools.call(session, call.name, call.arguments or {}, progress)
+        except elicitation.InputRequired as question:
+            return question.result
+        except ImportError as error:
+            result = Pages(error=broken_installation(error))
     images = [
         types.ImageContent(mime_type=image.media_type, data=base64.b64encode(image.data).decode())
         for image in result.images
@@ -61,7 +69,9 @@ async def _serve() -> None:
         "webtools",
         version=__version__,
         instructions="\n".join(tools.GUIDELINES),
-        lifespan=lambda _: Session(numbers=SharedNumbers(own_only=True), images=True),
+        lifespan=lambda _: Session(
+            numbers=SharedNumbers(own_only=True), ask=elicitation.ask, images=True
+        ),
         on_list_tools=_list_tools,
         on_call_tool=_call_tool,
     )

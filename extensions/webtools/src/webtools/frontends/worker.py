@@ -21,7 +21,6 @@ import asyncio
 import base64
 import json
 import os
-import re
 import sys
 import threading
 import time
@@ -32,13 +31,13 @@ from typing import Any, BinaryIO
 
 from webtools import Session, tools
 from webtools.base.text import one_line
+from webtools.frontends.rows import LINE_CHARS, row
 from webtools.net.client import Client
 from webtools.numbers import Numbers
 
 Message = dict[str, Any]
 
 GRACE_SECONDS = 3  # from the end of input to a forced exit
-LINE_CHARS = 500
 _request_id: ContextVar[int] = ContextVar("request_id")
 
 
@@ -55,7 +54,9 @@ class Worker:
         for record in records:
             if "consent" in record:
                 self._session.searcher.consent = record["consent"]
-        self._recorded_consent = self._session.searcher.consent
+            if "browser" in record:
+                self._session.browser_consent.decision = record["browser"]
+        self._recorded = self._decisions()
         self._tasks: dict[int, asyncio.Task[Message]] = {}
         self._answers: dict[int, asyncio.Future[str | None]] = {}
         self._inbox: asyncio.Queue[Message | ImportError | None] = asyncio.Queue()
@@ -111,12 +112,11 @@ class Worker:
         _request_id.set(request["id"])
         arguments = request["arguments"] if isinstance(request["arguments"], dict) else {}
         result = await tools.call(self._session, request["name"], arguments, progress)
-        data = result.to_dict()
         return {
             "text": str(result),
             "failed": result.failed,
-            "data": data,
-            "rows": [_row(item) for item in data.get("results") or data.get("pages") or ()],
+            "data": result.to_dict(),
+            "rows": [row(item) for item in result],
             "images": [
                 {"mimeType": image.media_type, "data": base64.b64encode(image.data).decode()}
                 for image in result.images
@@ -146,29 +146,16 @@ class Worker:
             reply = task.result()
         if numbers := self._numbers.drain():
             self._send({"type": "record", "record": {"numbers": numbers}})
-        if (consent := self._session.searcher.consent) != self._recorded_consent:
-            self._recorded_consent = consent
-            self._send({"type": "record", "record": {"consent": consent}})
+        for name, decision in self._decisions().items():
+            if decision != self._recorded[name]:
+                self._recorded[name] = decision
+                self._send({"type": "record", "record": {name: decision}})
         self._send({"type": "reply", "id": number, **reply})
 
-
-def _row(item: Message) -> Message:
-    """One line for a hit or a page, when its result is collapsed."""
-    address = re.sub(r"^https?://(www\.)?", "", item["url"])
-    page = item.get("page") or item  # a hit may come with its page
-    notes = [address] if item["title"] else []
-    if error := page.get("error"):
-        notes = [error["message"]]
-    elif total := page.get("total_chars"):
-        shown = len(page["text"])
-        size = f"{shown:,} of {total:,}" if shown < total else f"{shown:,}"
-        notes.insert(0, f"{size} characters")
-    return {
-        "number": item["number"],
-        "label": one_line(item["title"] or address, 80),
-        "note": one_line(" · ".join(notes), LINE_CHARS),
-        "failed": bool(error),
-    }
+    def _decisions(self) -> dict[str, str]:
+        """The user's answers about a second search provider and about the browser."""
+        session = self._session
+        return {"consent": session.searcher.consent, "browser": session.browser_consent.decision}
 
 
 def _claim(descriptor: int, mode: str, stand_in: int) -> BinaryIO:

@@ -1,0 +1,59 @@
+"""Bytes that a reader unpacks once and then holds, so that later jobs need only their key."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+# Besides what the latest job used. Unpacked, a document takes about ten times as much.
+MAX_HELD_BYTES = 1_500_000
+
+
+@dataclass(frozen=True)
+class Parcel:
+    key: str  # the same key always stands for the same bytes
+    data: bytes = field(repr=False)  # left out on the way to a reader that holds the key
+
+    @classmethod
+    def of(cls, data: bytes) -> "Parcel":
+        return cls(digest(data), data)
+
+    def unpack(self, load: Callable[[bytes], T]) -> T:
+        """What the bytes stand for. Only for a job, inside a reader."""
+        return held.remember(self.key, len(self.data), lambda: load(self.data))
+
+
+def digest(data: bytes) -> str:
+    import hashlib  # loads OpenSSL, which `convert` has no other use for
+
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+class Held:
+    """What this reader holds, the least recently used first."""
+
+    def __init__(self) -> None:
+        self._items: dict[str, tuple[Any, int]] = {}
+        self._in_use: set[str] = set()
+
+    def remember(self, key: str, size: int, make: Callable[[], T]) -> T:
+        item = self._items.pop(key, None) or (make(), size)
+        self._items[key] = item
+        self._in_use.add(key)
+        value: T = item[0]
+        return value
+
+    def tidy(self) -> frozenset[str]:
+        """Let go of the oldest items after a job, and return the keys that remain."""
+        unused = [key for key in self._items if key not in self._in_use]
+        size = sum(self._items[key][1] for key in unused)
+        for key in unused:
+            if size <= MAX_HELD_BYTES:
+                break
+            size -= self._items.pop(key)[1]
+        self._in_use.clear()
+        return frozenset(self._items)
+
+
+held = Held()
