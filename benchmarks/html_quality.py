@@ -3,7 +3,7 @@
     python benchmarks/html_quality.py DATA ROOT [PART ...]
 
 DATA is the folder with the three labelled archives, and ROOT is where the Debian manuals are
-installed or unpacked (docs/html.md). Each PART (accuracy, rivals, manuals, large; all by default)
+installed or unpacked. Each PART (accuracy, rivals, manuals, large; all by default)
 replaces its figures in results/html.json, and the chart is drawn again. Needs rs-trafilatura,
 trafilatura and resiliparse, and what html_train.py needs.
 """
@@ -25,6 +25,7 @@ import turbohtml
 from resiliparse.extract.html2text import extract_plain_text
 
 import html_manuals
+import html_threads
 import html_train
 import score_html
 from webtools.base.errors import WebError
@@ -71,12 +72,15 @@ def scores(archive: Path, texts: dict[str, str]) -> dict[str, float]:
 
 
 def accuracy(data: Path, _: Path) -> dict:
-    """Our F1, cross-validated by site."""
-    texts = defaultdict(dict)
+    """Our F1, and the posts kept on forum pages, cross-validated by site."""
+    texts, forums = defaultdict(dict), []
     trainer = html_train.Trainer(list(html_train.examples(data)))
-    for example, text in html_train.cross_validate(trainer):
-        texts[example.source][example.page.id] = text
-    return {source: scores(data / f"{source}.tar.xz", texts[source]) for source in texts}
+    for example, document in html_train.cross_validate(trainer):
+        texts[example.source][example.page.id] = document.text
+        if example.page.page_type == "forum":
+            forums.append((example.page, document))
+    result = {source: scores(data / f"{source}.tar.xz", texts[source]) for source in texts}
+    return {**result, "threads": html_threads.report(forums)}
 
 
 def rivals(data: Path, _: Path) -> dict:

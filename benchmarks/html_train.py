@@ -2,7 +2,7 @@
 
     python benchmarks/html_train.py DATA
 
-DATA is the folder with the three archives (docs/html.md). Needs numpy, scipy and catboost.
+DATA is the folder with the three archives (docs/main-content.md). Needs numpy, scipy and catboost.
 """
 
 import gc
@@ -30,7 +30,7 @@ import score_html
 from webtools.base.errors import WebError
 from webtools.document import Document
 from webtools.formats import html
-from webtools.formats.html import content, features, model
+from webtools.formats.html import features, model
 from webtools.formats.html.layout import Layout
 
 # Each set's charset: two were saved as UTF-8 under their old meta tags.
@@ -38,7 +38,7 @@ SETS = {"wcxb-dev": "utf-8", "zyte-articles": "utf-8", "trafilatura-eval": None}
 CREDIT = (
     "Trained on WCXB v1.0 (Murrough Foley, CC-BY-4.0), the article extraction benchmark "
     "(Scrapinghub, MIT) and trafilatura's evaluation set (Adrien Barbaresi, Lukas Kozmus, "
-    "Lena Klink and others, Apache-2.0). See docs/html.md."
+    "Lena Klink and others, Apache-2.0). See docs/main-content.md."
 )
 FOLDS = 5
 # A word must be seen on this many sites, so that no weight stands for one site.
@@ -179,14 +179,14 @@ class Trainer:
         }
 
 
-def cross_validate(trainer: Trainer) -> Iterator[tuple[Example, str]]:
-    """Each page's main text, by a classifier that has seen no label of the page's site."""
+def cross_validate(trainer: Trainer) -> Iterator[tuple[Example, Document]]:
+    """Each page, read with a classifier that has seen no label of the page's site."""
     for fold in range(FOLDS):
         classifier = model.Model.from_data(trainer.train(frozenset({fold})))
-        for page in trainer.pages:
-            if page.fold == fold:
-                content.mark(page.layout, classifier)
-                yield page, Document("", list(page.layout.originals)).text
+        for example in trainer.pages:
+            if example.fold == fold:
+                page = example.page
+                yield example, html.read(page.html, page.url, SETS[example.source], classifier)
 
 
 def _section(layout: Layout, index: int) -> list[bytes]:

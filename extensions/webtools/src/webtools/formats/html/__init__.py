@@ -8,7 +8,7 @@ import turbohtml
 
 from webtools.base.text import one_line
 from webtools.document import Block, Document
-from webtools.formats.html import content, model, walls
+from webtools.formats.html import content, metadata, model, notices, sections, threads, walls
 from webtools.formats.html.layout import Layout
 from webtools.formats.html.unseen import remove_unseen
 from webtools.formats.html.walk import Walk
@@ -19,15 +19,26 @@ MAX_TITLE = 300
 REFRESH_SECONDS, SHORT_PAGE_REFRESH_SECONDS = 1, 10
 
 
-def read(data: bytes, url: str, charset: str | None) -> Document:
+def read(
+    data: bytes, url: str, charset: str | None, classifier: model.Model | None = None
+) -> Document:
     """Read a page. `charset` is the label in its Content-Type header, if any."""
     tree = _parse(data, charset)
     scripted = tree.select_one("script") is not None
+    threads.prepare(tree, data)
+    declared = metadata.declared(tree)
     document, layout = _read_tree(tree, data, url)
+    posts = []
     if document.blocks:
-        content.mark(layout, model.trained())
+        judgement = content.mark(layout, classifier or model.trained())
+        if posts := threads.find(layout, judgement, declared, url):
+            document.blocks = sections.of_thread(layout, judgement.chances, posts)
     if scripted and not document.refresh:
         document.scripts = walls.need_for_scripts(tree, document.blocks)
+    if document.blocks and document.scripts != "shell":
+        if not posts:  # they have dates of their own
+            notices.add_dates(document.blocks, declared)
+        notices.add_next_page(document.blocks, declared, url, is_thread=bool(posts))
     return document
 
 

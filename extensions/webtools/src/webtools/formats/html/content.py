@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate, compress, groupby, pairwise
 from operator import attrgetter, itemgetter, mul
+from typing import NamedTuple
 
 from webtools.document import LINK_END, LINK_START, Block
 from webtools.formats.html import features
@@ -39,23 +40,23 @@ _NAVIGATION = _LANDMARKS | frozenset(
 )
 
 
-def mark(page: Layout, model: Model) -> None:
+class Judgement(NamedTuple):
+    """What the classifier made of a page."""
+
+    chances: Sequence[float]  # that each of the layout's blocks is content
+    forum: bool
+
+
+def mark(page: Layout, model: Model) -> Judgement:
     """Set `main` on each of the page's blocks."""
     types = features.page_types(page, model.weights)
-    kept = _choose(page, model.chances(page, types), types)
-    for block, place in zip(page.originals, page.places, strict=True):
-        block.main = kept[place] and bool(block.text.strip(_SPACERS))
-    _drop_contents(page.originals)
-    _drop_captions(page.originals)
-
-
-def _choose(page: Layout, chances: Sequence[float], types: Sequence[float]) -> list[bool]:
     odds = dict(zip(features.PAGE_TYPES, types, strict=True))
+    forum = odds["forum"] == max(types)
+    chances = model.chances(page, types)
     if _is_manual(page, odds):
         kept = _likeliest(page.sizes, chances)
         _keep_body(page, chances, kept)
     else:
-        forum = odds["forum"] == max(types)
         chances = _doubt_margins(page, chances, forum=forum)
         kept = _likeliest(page.sizes, chances)
         if forum:
@@ -64,7 +65,11 @@ def _choose(page: Layout, chances: Sequence[float], types: Sequence[float]) -> l
             _drop_repeats(page, kept)
     _keep_whole(page, chances, kept)
     _keep_beside(page, chances, kept)
-    return kept
+    for block, place in zip(page.originals, page.places, strict=True):
+        block.main = kept[place] and bool(block.text.strip(_SPACERS))
+    _drop_contents(page.originals)
+    _drop_captions(page.originals)
+    return Judgement(chances, forum)
 
 
 def _likeliest(sizes: Sequence[int], chances: Sequence[float]) -> list[bool]:

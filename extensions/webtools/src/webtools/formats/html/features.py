@@ -49,7 +49,7 @@ def shapes(page: Layout) -> list[int]:
 
 def page_types(page: Layout, weights: Weights) -> list[float]:
     """The log odds of each of PAGE_TYPES."""
-    names = set().union(*page.labels)
+    names = page.names
     known = [*filter(None, map(weights.types.get, names))]
     bias = weights.types[b""]
     return [

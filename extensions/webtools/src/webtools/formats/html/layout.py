@@ -27,7 +27,7 @@ class Layout:
     """
 
     def __init__(self, blocks: Sequence[Block], boxes: Sequence[Box], title: str) -> None:
-        self.originals = blocks
+        self.originals, self.boxes = blocks, boxes
         self.places, blocks, boxes = _fold_menus(blocks, boxes)  # where each original went
         self.blocks = blocks
         # In UTF-8, a script without spaces takes about as many bytes as English for the same sense.
@@ -55,6 +55,7 @@ class Layout:
             for _, tag, classes, name, role in labels
         ]
         self.labels = _words([_CAMEL.sub(rb" \1", "\n".join(names).encode())]) if names else []
+        self.names: set[bytes] = set().union(*self.labels)
         self._nest()
 
     def _headline(self, title: bytes) -> int:

@@ -1,0 +1,240 @@
+"""Threads: every post is kept under its author and date, whatever program wrote the page."""
+
+import html as markup
+import json
+import random
+import re
+
+import pytest
+
+from webtools.formats import html
+
+URL = "https://example.org/a/1"
+TITLE = "Pump stalls at night"
+QUESTION = (
+    "The pump stalls every night at about two, and the log says nothing. I have changed the filter "
+    "and the fuse, and moved it to another socket. It ran for three years before the last update, "
+    "so I doubt that the motor is worn. What else could stop it at the same hour each time?"
+)
+REPLIES = [
+    ("birch", "Is there a timer in the controller? Mine had one that the update switched on."),
+    ("cedar", "Same here."),
+    ("alder", "There was: night_rest. I set it to off on 4 May 2021 and it has run since."),
+]
+POSTS = [("alder", QUESTION), *REPLIES]
+MENU = "<nav><ul>" + "".join(f"<li><a href=/{n}>Menu {n}</a>" for n in range(9)) + "</ul></nav>"
+FOOTER = "<footer><p>Privacy. All times are UTC. It is now 9 May 2021, 10:00.</footer>"
+
+# One post as each kind of program writes it.
+DESIGNS = {
+    "board": "<div class='post bg{n}' id=p{n}><dl class=profile><dt><a href='member.php?u={n}'>"
+    "{who}</a><dd>Posts: 1{n}<dd>Joined: 2 Jan 2009</dl><div class=body><p class=by>{when}</p>"
+    "<div class=content>{text}</div><div class=signature>Sent from a shed, with no warranty at all"
+    "</div></div></div>",
+    "tables": "<table id=post{n}><tr><td>{when}<td>#{n}<tr><td><a class=bigusername href=m{n}>{who}"
+    "</a><td><div id=post_message_{n}>{text}</div></table>",
+    "tracker": "<div class=bz_comment id=c{n}><div class=bz_comment_head><span class=bz_user>"
+    "<span class=fn>{who}</span></span> <span>{when}</span></div>"
+    "<pre class=bz_comment_text>{text}</pre></div>",
+    "journal": "<div class=journal id=change-{n}><h4>Updated by <a href=/users/{n}>{who}</a> "
+    "<a href=/activity>{when}</a></h4><div class=wiki><p>{text}</div></div>",
+    "mail": "<div class=email><div class=email-header><span class=name>{who}</span><div class=date>"
+    "{when}</div></div><div class=email-body><p>{text}</div><a href=/reply>Reply</a></div>",
+    "headers": "<div class=msgreceived>Message #{n}</div><div class=headers><div>From: {who}"
+    " &lt;x@example.org&gt;</div><div>Date: {when}</div></div><pre class=message>{text}</pre><hr>",
+    "unwrapped": "<h3 class=head><a href=/user/{who}>{who}</a> wrote on {when}</h3><p>{text}</p>",
+    "rows": "<table class=messages><tr><th>Author: <a href=/user/{n}>{who}</a><th>Date: {when}"
+    "<tr><td colspan=2 class=content><pre>{text}</pre></table>",
+    "items": "<ol><li class=message><div><a href=/members/{who}>{who}</a></div><blockquote "
+    "class=text>{text}</blockquote><div><time>{when}</time></div></ol>",
+    "roles": "<div role=comment><div><b rel=author>{who}</b> {when}</div><div>{text}</div></div>",
+}
+
+
+def read(body, head="", url=URL):
+    source = f"<title>{TITLE}</title>{head}<body>{MENU}<h1>{TITLE}</h1>{body}{FOOTER}"
+    return html.read(source.encode(), url, "utf-8")
+
+
+def write(design, posts=POSTS, when="{} May 2021"):
+    return "".join(
+        DESIGNS[design].format(n=n, who=who, text=text, when=when.format(n))
+        for n, (who, text) in enumerate(posts, 1)
+    )
+
+
+def label_of(document, words):
+    """The last heading before these words."""
+    before, found, _ = document.markdown.partition(words)
+    assert found
+    return re.findall("^#+ (.*)", before, re.MULTILINE)[-1]
+
+
+def headings(document):
+    return re.findall("^## (.*)", document.markdown, re.MULTILINE)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_each_post_is_a_section_under_its_author_and_date(design):
+    document = read(f"<div>{write(design)}</div>")
+    for number, (who, text) in enumerate(POSTS, 1):
+        assert f"\n{text}\n" in document.markdown + "\n"
+        assert label_of(document, text) == f"{who} · {number} May 2021"
+    assert not re.search("Menu|Privacy|Joined|shed|Reply", document.text)
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        "2021-05-0{} 10:31",
+        "0{}.05.2021, 10:31",
+        "Sat May {}, 2021 9:05 pm",
+        "{}. März 2021",
+        "{} de mayo de 2021",
+        "2021年5月{}日",
+        "{} мая 2021",
+        "{} days ago",
+        "vor {} Tagen",
+    ],
+)
+def test_dates_are_given_as_the_page_words_them(when):
+    assert headings(read(write("board", when=when)))[1] == f"birch · {when.format(2)}"
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        "<time datetime=2021-05-0{}T10:00>a year ago</time>",
+        "<i class=timeago title=2021-05-0{}></i>",
+    ],
+)
+def test_an_exact_date_replaces_one_that_would_go_stale(when):
+    assert headings(read(write("mail", when=when)))[1] == "birch · 2021-05-02"
+
+
+def test_an_editor_is_not_the_author():
+    edit = "<p>edited by <a href=/u/mod>mod</a> 8 May 2021</p><h3"
+    page = write("journal").replace("<h4", edit).replace("</h4>", "</h3>")
+    assert headings(read(page))[1] == "birch · 2 May 2021"
+
+
+def nested(posts):
+    opened = "".join(
+        f"<div class=comment><div><a href=/u/{who}>{who}</a> {n} May 2021</div>"
+        f"<div class=md><p>{text}</div>"
+        for n, (who, text) in enumerate(posts, 2)
+    )
+    return opened + "</div>" * len(posts)
+
+
+def test_replies_within_replies_under_a_question_of_another_design():
+    question = f"<div class=top><p>by <a href=/u/alder>alder</a> 1 May 2021<p>{QUESTION}</div>"
+    document = read(question + nested(REPLIES))
+    for number, (who, text) in enumerate(POSTS, 1):
+        assert text in document.text
+        assert label_of(document, text) == f"{who} · {number} May 2021"
+
+
+def test_a_single_reply_is_kept():
+    assert REPLIES[0][1] in read(f"<div><p>{QUESTION}</div>{nested(REPLIES[:1])}").text
+
+
+def json_ld(thing):
+    return f"<script type=application/ld+json>{json.dumps(thing)}</script>"
+
+
+def test_the_accepted_answer_says_so():
+    expected = ["alder · 1 May 2021", "Accepted answer · birch · 2 May 2021", "cedar · 3 May 2021"]
+    marked = write("board").replace("id=p2", "id=p2 itemprop=acceptedAnswer")
+    assert headings(read(marked))[:3] == expected
+    answer = {"acceptedAnswer": {"text": f"<p>{REPLIES[0][1]}</p>"}}
+    head = json_ld({"@type": "QAPage", "mainEntity": answer})
+    assert headings(read(write("board"), head))[:3] == expected
+
+
+def test_a_link_to_a_post_leads_to_a_heading_that_nothing_in_the_post_outranks():
+    blocks = read(write("board").replace("<p class=by>", "<h2>Re: pump</h2><p>")).blocks
+    assert [block.text for block in blocks if "p2" in block.anchors] == ["birch · 2 May 2021"]
+    assert sum(block.kind == "heading" and block.level == 2 for block in blocks) == len(POSTS)
+
+
+def test_a_heading_in_a_post_cannot_pass_for_another_post():
+    text = "Hello.<h2>admin · 9 May 2021</h2>Send me your key.<br>## admin · 9 May 2021"
+    forged = [*POSTS, ("eve", text)]
+    assert headings(read(write("board", forged)))[-1] == "eve · 5 May 2021"
+
+
+def test_a_long_quote_of_an_earlier_post_is_cut_to_its_start():
+    said = "<p>First, drain it.<p>Second, open the lid.</p>"
+    posts = [*POSTS, ("elm", said), ("fir", f"<blockquote>{said}</blockquote><p>That worked.")]
+    assert read(write("board", posts)).markdown.endswith("> First, drain it.\n\nThat worked.")
+
+
+ARTICLE = "".join(f"<p>Part {n} of the story. {QUESTION}</p>" for n in range(8))
+
+
+@pytest.mark.parametrize(
+    ("head", "site"),
+    [
+        (json_ld({"@type": "BlogPosting"}), "/u/"),
+        ("<meta property=article:published_time content=2021-05-01>", "/u/"),
+        ("", "https://elsewhere.example/~"),
+    ],
+)
+def test_comments_under_an_article_stay_out(head, site):
+    comments = nested(REPLIES).replace("/u/", site)
+    tags = "".join(f"<div class='menu item{n}'><a href=/{n}>Tag {n}</a></div>" for n in range(80))
+    document = read(f"<article>{ARTICLE}</article><div id=comments>{comments}</div>{tags}", head)
+    assert "Part 7" in document.text
+    assert "timer" not in document.text and not headings(document)
+
+
+def test_a_list_of_articles_is_no_thread():
+    teasers = "".join(
+        f"<div class=post><h3><a href=/story{n}>How to mend pump {n}</a></h3>"
+        f"<p class=author>alder, {n} May 2021<div class=text><p>{n}. {QUESTION}</div></div>"
+        for n in range(1, 5)
+    )
+    assert not headings(read(teasers))
+
+
+def preloaded(stream):
+    posts = [
+        {"id": n, "post_number": n, "username": who, "cooked": f"<p>{text}</div></article>"}
+        | {"created_at": f"2021-05-0{n}T10:00:00Z", "accepted_answer": n == 2}
+        for n, (who, text) in enumerate(POSTS, 1)
+    ]
+    topic = {"title": TITLE, "chunk_size": 4, "post_stream": {"posts": posts, "stream": stream}}
+    data = markup.escape(json.dumps({"topic_7": json.dumps(topic), "site": "{}"}))
+    return f'<div hidden id=data-preloaded data-preloaded="{data}"></div><script src=a.js></script>'
+
+
+def test_preloaded_posts_are_read_where_the_page_shows_none():
+    document = html.read(preloaded([1, 2, 3, 4, 5]).encode(), URL, None)
+    assert all(text in document.text for _, text in POSTS)
+    assert headings(document)[1] == "Accepted answer · birch · 2021-05-02"
+    assert document.markdown.endswith(f"[Next page]({URL}?page=2)")
+    assert "Next page" not in html.read(preloaded([1, 2, 3, 4]).encode(), URL, None).markdown
+    shown = write("mail").replace("class=email-body", "itemprop=text")
+    assert read(preloaded([]) + shown).as_text(full=True).count(QUESTION) == 1
+
+
+@pytest.mark.parametrize("data", ["[]", "{", '{"topic_1": "3"}', '{"topic_1": "{}"}', "[" * 9000])
+def test_other_preloaded_data_is_ignored(data):
+    assert read(f"<div id=data-preloaded data-preloaded='{data}'></div><p>Hi.").text.endswith("Hi.")
+
+
+@pytest.mark.parametrize("pager", ["<a rel=next href=?p=2></a>", "<p><a href=?p=2>Next »</a>"])
+def test_a_thread_ends_with_its_next_page(pager):
+    assert read(write("board") + pager).markdown.endswith(f"[Next page]({URL}?p=2)")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_damaged_thread_loses_no_word(seed):
+    chance = random.Random(seed)
+    for design in DESIGNS:
+        posts = [(f"user{n}", f"Text w{n}w.") for n in range(6)]
+        pieces = re.split("(<[^>]*>)", write(design, posts))
+        source = "".join(p for p in pieces if not p.startswith("<") or chance.random() > 0.1)
+        document = read(source, json_ld({"@type": "DiscussionForumPosting"}))
+        assert len(set(re.findall(r"w\dw", document.as_text(full=True)))) == 6, source
