@@ -4,11 +4,13 @@ import gzip
 import json
 import random
 import struct
+import typing
 import zlib
 
 import pytest
 
 import webtools
+from webtools import formats
 from webtools.formats import binary, sniff
 
 TYPES = ["", "text/plain", "text/html", "application/octet-stream", "application/pdf", "image/png"]
@@ -42,6 +44,12 @@ def png(width=3, height=2):
         (b"A List<String> is a list.", "/a", "text"),
         (b"Files start with %PDF-1.7 and end otherwise.", "/a", "text"),
         (b"# Build it\nFROM debian\n", "/Dockerfile", "text"),
+        (b"# Docs\nall:\n\techo see [it](./a) *.c\n", "/Makefile", "text"),
+        (b'# Set up\necho "[it](./a)" > b\n', "/setup", "text"),
+        (b"# Pod\napiVersion: v1\nnote: see [it](./a)\n", "/pod", "text"),
+        (b"8=FIX.4.2\x019=65\x0135=A\x01" * 50, "/session.log", "text"),
+        (b"# API\nopenapi: 3.0.0\ninfo: see [it](./a)\n", "/spec", "openapi"),
+        (b"openapi: 3.0.0\n", "/a.py", "text"),
         (b"a stray \0 byte and \x1b[31mcolour", "/log", "text"),
         (MARKDOWN, "/guide", "markdown"),
         (b"<p align=center>Logo</p>\n\nWords", "/README.MD?x=1", "markdown"),
@@ -73,6 +81,15 @@ def test_a_wrong_or_missing_type_changes_nothing(data, path, kind):
 )
 def test_html_in_a_repository_is_source(url, sent, kind):
     assert sniff(PAGE, url, sent) == kind
+
+
+def test_xhtml_is_a_page_whatever_its_prologue():
+    data = b'<?xml version="1.0"?><!DOCTYPE x [<!ENTITY a "b">]><html><p>Words</p></html>'
+    assert sniff(data, "https://example.com/a", "application/xhtml+xml") == "html"
+
+
+def test_every_kind_has_a_reader():
+    assert set(formats.READERS) == set(typing.get_args(formats.Kind))
 
 
 def test_source_is_kept_exactly():
@@ -126,7 +143,30 @@ def test_a_notebook_is_its_cells_without_blobs():
     )
 
 
-@pytest.mark.parametrize("text", ['{"cell_type": "neuron"}', '{"cells": [{"cell_type": "co'])
+@pytest.mark.parametrize(
+    ("output", "shown"),
+    [
+        ({"text/latex": "$x^2$", "text/plain": "<Math object>"}, "$x^2$"),
+        ({"application/json": {"a": 1}, "text/plain": "<JSON object>"}, '{"a": 1}'),
+        ({"application/pdf": "QUJD"}, "[application/pdf output, not shown]"),
+    ],
+)
+def test_a_notebooks_output_is_more_than_its_stand_in(output, shown):
+    cell = {"cell_type": "code", "source": "a\u200bb", "outputs": [{"data": output}]}
+    text = webtools.convert(json.dumps({"cells": [cell], "nbformat": 4}).encode()).text
+    assert text == f"a\\u200bb\n\n{shown}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"cell_type": "neuron"}',
+        '{"cells": [{"cell_type": "co',
+        '{"cells": [{"cell_type": "glia", "source": "cortex"}]}',
+        '{"cells": [{"cell_type": "raw", "source": "lab", "volts": 3}]}',
+        '{"sheet": "A", "cells": [{"cell_type": "code", "source": "=1"}]}',
+    ],
+)
 def test_json_that_is_no_notebook_stays_as_it_is(text):
     assert webtools.convert(text.encode()).text == text
 

@@ -57,6 +57,44 @@ def test_plain_text_drops_marks_but_no_part_of_a_word():
     assert read(text).text == "Call f, __init__, snake_case, 2*3*4 and more."
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It takes ~~30~~ 10 seconds, or <del>5</del>.",
+        "Up to 2<sup>31</sup> bytes of H<sub>2</sub>O, or 2^31^.",
+        "$$\na\n+ b\n=\nc\n$$",
+        "\\[\n\\{x\\}\n* y\n\\]",
+        "\\begin{align*}\na &= 1 \\\\\nb &= 2\n\\end{align*}",
+        "\\begin{cases} a \\\\ b \\end{cases}",
+        "\\(\\{a\\} *b* c_1\\) and \\[x^2 \\, y\\] hold.",
+    ],
+)
+def test_struck_text_raised_numbers_and_maths_keep_their_meaning(text):
+    document = read(text)
+    assert (document.text, document.markdown) == (text, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("\\[1\\] \\(a\\_b\\)", "[1] (a_b)"),
+        ("```\n$$\n\\(a^2\\)\n$$\n```", "$$\n\\(a^2\\)\n$$"),
+        ("$$ is the shell's id\n\n# Next\n\n$$", "$$ is the shell's id\n\nNext\n\n$$"),
+        ("- ```\n  $$\n  a\n  $$\n  ```", "$$\na\n$$"),
+        ("<div>\n$$\na\n$$\n</div>", "$$ a $$"),
+        ("```\n\x1b[31mFAIL\x1b[0m\n```", "FAIL"),
+    ],
+)
+def test_what_only_looks_like_maths_or_text_is_not(text, expected):
+    assert read(text).text == expected
+
+
+def test_short_rows_are_not_filled_up_beyond_the_size_of_the_file():
+    table = "|a" * 512 + "|\n" + "|-" * 512 + "|\n" + "word\n" * 400
+    assert read(table).markdown == table.strip()
+    assert read("a|b|c\n-|-|-\nword").markdown.endswith("| word |  |  |")
+
+
 def test_anchors_are_githubs():
     text = '# The `C++` API, v2!\n## Größe\n## Größe\n## Own {#mine}\n<a name="old"></a>\n\nText'
     assert [list(block.anchors) for block in read(text).blocks] == [
@@ -79,7 +117,8 @@ def test_any_input_gives_well_formed_blocks():
         re.findall(
             r"\S+",
             """* ** _ ~~ ` ``` [ ] ](u) ![ [^1] [^1]: > - 1. # | -|- $ \\ &#2; &#15; &#10; <a </a>
-        href="u"> <img src="s"> <!-- --> <Tab> </Tab> <br> <p> <td> é word --- === {#a}""",
+        href="u"> <img src="s"> <!-- --> <Tab> </Tab> <br> <p> <td> é word --- === {#a}
+        $$ \\( \\) ^""",
         )
         + [" ", "\n", "\n\n", "    ", "\t", "\x02"] * 4
     )
@@ -97,4 +136,6 @@ def test_any_input_gives_well_formed_blocks():
 
 def test_a_file_too_long_to_parse_is_given_as_it_is(monkeypatch):
     monkeypatch.setattr(markdown, "MAX_CHARS", 5)
-    assert read("Title\n=====").markdown == "Title\n====="
+    document = read("Title\n=====")
+    assert document.markdown == "Title\n====="
+    assert "too long" in document.notes[0]

@@ -1,6 +1,7 @@
 """Markdown: its structure as blocks, and its words as they were written."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from html import unescape
@@ -11,25 +12,27 @@ from pyromark import Options
 
 from webtools.base.text import clean, one_line
 from webtools.document import LINK_START, Block, BlockKind, Document, link, syntax
-from webtools.formats.plain import decode, titled
+from webtools.formats import markdown_source, verbatim
+from webtools.formats.backticks import inline_code
+from webtools.formats.plain import titled, to_text
 
 MAX_CHARS = 8_000_000  # takes seconds to parse; a longer file is given as it is
+MAX_INFO = 200  # characters after a code fence
 MAX_LEAD = 40  # lists and quotes are indented no further
 
-_OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_MATH
-_OPTIONS |= Options.ENABLE_STRIKETHROUGH
+_OPTIONS = Options.ENABLE_FOOTNOTES | Options.ENABLE_MATH | Options.ENABLE_STRIKETHROUGH
 _EMPHASES = ("Emphasis", "Strong", "Strikethrough")
-_LITERAL_MARK = re.compile(rb"(?<=[^\W_])\*|__\w{1,60}__|~[^~]")  # 2*3*4, __init__, ~/a~
+# Marks that plain text keeps too, since it would mean something else: 2*3*4, __init__, ~~wrong~~.
+_LITERAL_MARK = re.compile(rb"(?<=[^\W_])\*|__\w{1,60}__|~")
+# TeX between \( and \) or \[ and \]. Without a command or a script, these are just escapes.
+_TEX = re.compile(rb"\\[(\[](?:[^\\\n]|\\[^()\[\]\n])*+\\[)\]]")
+_TEX_SIGN = re.compile(rb"(?<!\\)(\\[a-zA-Z]|[_^])")
 _AS_WRITTEN = {"InlineMath": "${}$", "DisplayMath": "$${}$$", "FootnoteReference": "[^{}]"}
 _COMMENT = re.compile(r"<!--.*?-->|(<!--.*)", re.DOTALL)  # one that never ends is text
 _FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.*?)\n---(\n|$)", re.DOTALL)
 _TITLE = re.compile(r"""^title: *["']?([^\n>|].*?)["']?$""", re.MULTILINE)
 _OWN_ANCHOR = re.compile(r" \{(?::? ?#|/\*)([\w.:-]+) ?(?:\*/)?\}$")
 _LOOKS_LIKE_BLOCK = re.compile(rf"^(?=[ {LINK_START}]*(#{{1,6}}\s|```|~~~))", re.MULTILINE)
-_FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
-# MDX components and MkDocs boxes, whose indented content is Markdown and not code.
-_BOX = r"""(</?[A-Z][\w.]*(\s[^<\n]*)?>|(!!!|\?\?\?\+?|===) ["\w].*) *$"""
-_HAS_BOXES = re.compile(rf"^ {{0,3}}{_BOX}", re.MULTILINE)
 _LAYOUT = re.compile(
     r"\s*</?(a|b|blockquote|br|center|dd|details|div|dl|dt|em|figure|h[1-6]|hr|i|img|li|ol|p"
     r"|picture|pre|source|span|strong|sub|summary|sup|table|tbody|td|th|thead|tr|ul)[\s/>]"
@@ -38,42 +41,27 @@ _ATTRIBUTE = re.compile(r"""\s(href|id|name|alt|src)=(?:"([^"]*)"|'([^']*)')""")
 
 
 def read(data: bytes, url: str, content_type: str) -> Document:
-    text, front, title = decode(data, content_type), [], ""
+    text = clean(verbatim.without_terminal_codes(to_text(data, content_type)))
     if len(text) > MAX_CHARS:
-        return titled([Block("verbatim", text)], url)
-    if matter := _FRONT_MATTER.match(text):
-        text, front = text[matter.end() :], [Block("code", matter[1], language="yaml")]
-        title = found[1] if (found := _TITLE.search(matter[1])) else ""
-    return titled(front + parse(text), url, title)
+        document = titled([Block("verbatim", text)], url)
+        document.notes.append("The file is too long for its headings and links to be read.")
+        return document
+    matter = _FRONT_MATTER.match(text)
+    if not matter:
+        return titled(parse(text), url)
+    blocks = [Block("code", matter[1], language="yaml"), *parse(text[matter.end() :])]
+    title = _TITLE.search(matter[1])
+    return titled(blocks, url, title[1] if title else "")
 
 
 def parse(text: str) -> list[Block]:
-    text = clean(text)
-    return _Reader("\n".join(_unboxed(text)) if _HAS_BOXES.search(text) else text).blocks
+    text = clean(verbatim.without_terminal_codes(text))
+    return _Reader(markdown_source.prepare(text)).blocks
 
 
 def escape_lines(text: str) -> str:
     """Keep the lines of a paragraph from passing for a heading or a code fence."""
     return _LOOKS_LIKE_BLOCK.sub(lambda _: syntax("\\"), text)
-
-
-def _unboxed(text: str) -> Iterator[str]:
-    """The lines, with each box's tag set apart and its content moved to the margin."""
-    box, fence = re.compile(_BOX), ""
-    margin: int | None = 0
-    for line in text.split("\n"):
-        bare = line.lstrip(" ")
-        indent = len(line) - len(bare)
-        if fence:
-            fence = "" if bare.startswith(fence) and not bare.strip(fence[0] + " ") else fence
-        elif box.match(bare) and (margin is None or indent < margin + 4):
-            yield f"\n{bare}\n"
-            margin = None
-            continue
-        elif bare:
-            margin = indent if margin is None else min(margin, indent)
-            fence = opening[0] if (opening := _FENCE.match(bare)) else ""
-        yield line[min(indent, margin or 0) :]
 
 
 class _Line:
@@ -142,13 +130,22 @@ class _Reader:
         self._cells: list[str] = []
         self._cells_end = 0
         self._slugs: Counter[str] = Counter()
-        events: Iterator[Any] = pyromark.events_with_range(text, options=_OPTIONS, merge_text=True)
+        self._in_code = False
+        formulas = (found for found in _TEX.finditer(self._source) if _TEX_SIGN.search(found[0]))
+        self._formula_edges = [edge for found in formulas for edge in found.span()]
+
+        options = _OPTIONS
+        if not markdown_source.has_ragged_tables(text):  # else their lines stay as they are
+            options |= Options.ENABLE_TABLES
+        events: Iterator[Any] = pyromark.events_with_range(text, options=options, merge_text=True)
         for event, span in events:
             if isinstance(event, str):  # a line break or a rule
                 self._line.parts.append("\n")
                 continue
             ((name, value),) = event.items()
-            if name == "Text" or name == "Html":
+            if name == "Text" and self._formula_edges and not self._in_code:
+                self._line.parts.append(self._as_written_if_tex(value, span))
+            elif name == "Text" or name == "Html":
                 self._line.parts.append(clean(value))  # an entity can spell a control character
             elif name == "Start" or name == "End":
                 ((tag, detail),) = [(value, None)] if isinstance(value, str) else value.items()
@@ -156,17 +153,30 @@ class _Reader:
             elif name == "InlineHtml":
                 self._line.tag(value)
             elif name == "Code":
-                ticks = "`" * (max(map(len, re.findall("`+", value)), default=0) + 1)
-                gap = " " * (ticks != "`")
-                self._line.parts.append(syntax(ticks + gap) + value + syntax(gap + ticks))
+                self._line.parts.append(inline_code(value))
             else:
                 self._line.parts.append(_AS_WRITTEN[name].format(value))
+
+    def _touches_formula(self, start: int, end: int) -> bool:
+        edges_before = bisect_right(self._formula_edges, start)
+        return edges_before % 2 == 1 or edges_before < bisect_left(self._formula_edges, end)
+
+    def _as_written_if_tex(self, text: str, span: dict[str, int]) -> str:
+        """The parser takes a formula's backslashes for escapes."""
+        start, end = span["start"], span["end"]
+        if not self._touches_formula(start, end):
+            return clean(text)
+        if self._source[start - 1 : start] == b"\\":
+            start -= 1
+        return self._source[start:end].decode()
 
     def _start(self, tag: str, detail: Any, span: dict[str, int]) -> None:
         if tag in _EMPHASES:
             source, at = self._source, span["start"]
-            mark = chr(source[at]) * (1 + (tag != "Emphasis" and source[at] == source[at + 1]))
-            self._marks.append(mark if _LITERAL_MARK.match(source, at) else syntax(mark))
+            is_double = tag != "Emphasis" and source[at] == source[at + 1]
+            mark = chr(source[at]) * (2 if is_double else 1)
+            is_literal = _LITERAL_MARK.match(source, at) or self._touches_formula(at, at + 1)
+            self._marks.append(mark if is_literal else syntax(mark))
             self._line.parts.append(self._marks[-1])
             return
         if tag in ("Link", "Image"):
@@ -189,7 +199,8 @@ class _Reader:
             self._nest(f"[^{detail}]: ")
         elif tag == "CodeBlock":
             info = "" if detail == "Indented" else detail["Fenced"]
-            self._language = one_line(info.replace("`", ""), 200)
+            self._language = one_line(info.replace("`", ""), MAX_INFO)
+            self._in_code = True
 
     def _end(self, tag: str, detail: Any, span: dict[str, int]) -> None:
         if tag == "TableCell":
@@ -204,13 +215,9 @@ class _Reader:
         elif tag == "Heading":
             self._heading(int(detail[1]))
         elif tag == "CodeBlock":
-            if (code := self._line.take().strip("\n")).strip():
-                self.blocks.append(Block("code", code, language=self._language))
-            elif " " in self._language:  # a directive, such as "{versionadded} 1.2"
-                self.blocks.append(Block("paragraph", escape_lines(self._language)))
-            self._tight = False
+            self._code()
         elif tag == "HtmlBlock":
-            self._html(_COMMENT.sub(r"\1", self._line.take()))
+            self._html(_COMMENT.sub(r"\1", markdown_source.unfenced(self._line.take())))
         else:
             self._add("paragraph")
             if tag == "List":
@@ -219,6 +226,15 @@ class _Reader:
                 self._indents.pop()
                 self._lead = self._indents[-1]
             self._tight = tag == "Item"
+
+    def _code(self) -> None:
+        if self._language == markdown_source.FORMULA:
+            self._add("paragraph")
+        elif (code := self._line.take().strip("\n")).strip():
+            self.blocks.append(Block("code", code, language=self._language))
+        elif " " in self._language:  # a directive, such as "{versionadded} 1.2"
+            self.blocks.append(Block("paragraph", escape_lines(self._language)))
+        self._tight = self._in_code = False
 
     def _nest(self, mark: str) -> None:
         indent = self._indents[-1]

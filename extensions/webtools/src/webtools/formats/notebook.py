@@ -9,21 +9,38 @@ from webtools.base.text import clean
 from webtools.document import Block, Document
 from webtools.formats import markdown, plain, verbatim
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_KEYS = {"cells", "metadata", "nbformat", "nbformat_minor"}
+_CELL_KEYS = {"cell_type", "source", "metadata", "id", "outputs", "execution_count", "attachments"}
+_CELL_TYPES = ("markdown", "code", "raw")
 _BLOB = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{100,}")
+_STAND_IN = re.compile(r"<[^\n]*>")  # the plain text of an object that draws itself: <Figure>
 
 
 def read(data: bytes, url: str, content_type: str) -> Document:
     try:
-        notebook = json.loads(plain.decode(data, content_type))
-        about = notebook.get("metadata", {})
-        name = about.get("language_info", {}).get("name")
-        name = name or about.get("kernelspec", {}).get("language") or ""
-        language = re.sub(r"[^\w+#-]", "", name)
-        blocks = [block for cell in notebook["cells"] for block in _cell(cell, language)]
+        notebook = json.loads(plain.to_text(data, content_type))
+        if _is_notebook(notebook):
+            language = _language(notebook.get("metadata", {}))
+            blocks = [block for cell in notebook["cells"] for block in _cell(cell, language)]
+            return plain.titled(blocks, url)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return verbatim.read(data, url, content_type)  # some other JSON, or cut short
-    return plain.titled(blocks, url)
+        pass  # some other JSON, or cut short
+    return verbatim.read(data, url, content_type)
+
+
+def _is_notebook(notebook: Any) -> bool:
+    """It must say so, or else hold nothing that a notebook does not."""
+    cells = notebook["cells"]
+    if any(cell["cell_type"] not in _CELL_TYPES for cell in cells):
+        return False
+    if "nbformat" in notebook:
+        return True
+    return notebook.keys() <= _KEYS and all(cell.keys() <= _CELL_KEYS for cell in cells)
+
+
+def _language(about: Any) -> str:
+    name = about.get("language_info", {}).get("name") or about.get("kernelspec", {}).get("language")
+    return re.sub(r"[^\w+#-]", "", name or "")[: markdown.MAX_INFO]
 
 
 def _cell(cell: Any, language: str) -> Iterator[Block]:
@@ -31,25 +48,42 @@ def _cell(cell: Any, language: str) -> Iterator[Block]:
     if kind == "markdown":
         yield from markdown.parse(source)
     elif source:
-        yield Block("code", source, language=language if kind == "code" else "")
+        code, _ = verbatim.escape_unseen(source)
+        yield Block("code", code, language=language if kind == "code" else "")
     for output in cell.get("outputs", ()):
-        forms = output.get("data", {})
-        text = _text(output.get("text") or "\n".join(output.get("traceback", ())))
-        if not text and "ename" in output:
-            text = _text(f"{output['ename']}: {output['evalue']}")
-        text = text or _text(forms.get("text/markdown") or forms.get("text/plain", ""))
-        # An object that draws itself has only a stand-in, such as <Figure>, for its plain text.
-        hidden = [form for form in forms if form.startswith("image/") or not text]
-        if hidden:
-            text = f"{text}\n[{clean(hidden[0])} output, not shown]".lstrip("\n")
-        elif "text/html" in forms and re.fullmatch(r"<[^\n]*>", text):
-            from webtools.formats.html import read_fragment
-
-            text = "\n".join(b.plain for b in read_fragment(_text(forms["text/html"]))) or text
-        if text:
+        if text := clean(verbatim.without_terminal_codes(_output(output))).strip("\n").rstrip():
             yield Block("code", text, language="output")
+
+
+def _output(output: Any) -> str:
+    if printed := _text(output.get("text") or "\n".join(output.get("traceback", ()))):
+        return printed
+    if "ename" in output:
+        return f"{output['ename']}: {output['evalue']}"
+
+    forms = output.get("data", {})
+    text = _text(forms.get("text/markdown") or forms.get("text/plain", ""))
+    if pictures := [form for form in forms if form.startswith("image/")]:
+        return f"{text}\n[{pictures[0]} output, not shown]"
+    if not forms or (text and not _STAND_IN.fullmatch(text)):
+        return text
+    if richer := _richer_text(forms):
+        return richer
+    return text or f"[{next(iter(forms))} output, not shown]"
+
+
+def _richer_text(forms: Any) -> str:
+    if "text/latex" in forms:
+        return _text(forms["text/latex"])
+    if "application/json" in forms:
+        return json.dumps(forms["application/json"], ensure_ascii=False)
+    if "text/html" in forms:
+        from webtools.formats.html import read_fragment
+
+        return "\n".join(block.plain for block in read_fragment(_text(forms["text/html"])))
+    return ""
 
 
 def _text(lines: str | list[str]) -> str:
     text = lines if isinstance(lines, str) else "".join(lines)
-    return clean(_BLOB.sub("…", _COLOUR.sub("", text))).strip("\n").rstrip()
+    return _BLOB.sub("…", text).replace("\r\n", "\n").strip("\n").rstrip()

@@ -1,5 +1,6 @@
 """What the readers share: a file's text, its name and its title."""
 
+import codecs
 import json
 import re
 from contextlib import suppress
@@ -34,27 +35,34 @@ def decode(data: bytes, content_type: str) -> str:
 
 
 def to_text(data: bytes, content_type: str) -> str:
-    """The bytes outrank the label, which is often just the server's default."""
-    if codec := wide_codec(data):
-        return data.decode(codec, "replace")
-    # The detector alone would take UTF-8 with one stray byte for a legacy encoding.
-    label, text = charset(content_type), data.decode("utf-8-sig", "replace")
-    broken = text.count("\ufffd")
-    is_utf8 = not broken or 2 * broken < len(text) - len(text.encode("ascii", "ignore"))
-    if is_utf8 and not label.startswith("iso-2022"):  # which uses only ASCII's bytes
-        return text
-    from turbohtml.detect import detect  # also registers the whatwg-* codecs
-
-    if label not in ("", "utf-8", "utf8"):
-        with suppress(LookupError):
-            return data.decode(f"whatwg-{label}")
-    return data.decode(detect(data).codec or "utf-8", "replace")
+    return data.decode(wide_codec(data) or _narrow_codec(data, charset(content_type)), "replace")
 
 
 def wide_codec(data: bytes) -> str | None:
     """The codec of UTF-16 or UTF-32 text."""
     codec = json.detect_encoding(data)
-    return None if codec.startswith("utf-8") else codec.replace("16-", "16")
+    if codec.startswith("utf-8"):
+        return None
+    return codec.replace("utf-16-", "utf-16")  # "utf-16le" is a name that HTML knows too
+
+
+def _narrow_codec(data: bytes, label: str) -> str:
+    """UTF-8 outranks the label, which is often just the server's default."""
+    if _is_utf8(data) and not label.startswith("iso-2022"):  # which uses only ASCII's bytes
+        return "utf-8-sig"
+    from turbohtml.detect import detect  # also registers the whatwg-* codecs
+
+    if not label.startswith("utf"):
+        with suppress(LookupError):
+            return codecs.lookup(f"whatwg-{label}").name
+    return detect(data).codec or "utf-8"
+
+
+def _is_utf8(data: bytes) -> bool:
+    """For the most part. The detector would misread the whole text over one stray byte."""
+    text = data.decode(errors="replace")
+    broken = text.count("\ufffd")
+    return not broken or 2 * broken < len(text) - len(text.encode("ascii", "ignore"))
 
 
 def media_type(content_type: str) -> str:
