@@ -24,7 +24,7 @@ _OTHER_PERSON = r"(?:(?:edit|modif|last|latest|liked).*\bby|repl\w+ to|reactions
 _DECLARED_AUTHOR = "[itemprop~=author], [rel~=author]"
 _USER_NAME = "[class*=username i], [class*=user-name], [class*=user_name], [class*=nick], .fn"
 _USER = (
-    ":is([class*=author i], [class*=poster], [class*=creator], [class*=user i], [class*=name],"
+    ":is([class*=author i], [class*=poster], [class*=creator], [class*=user i], .name,"
     ".from):not([class*=title i], [class*=avatar i], [class*=content i], [class*=rank i])"
 )
 _DECLARED_DATE = "[itemprop~=datePublished], [itemprop~=dateCreated]"
@@ -122,13 +122,13 @@ class _Byline:
             name = one_line(element.text, MAX_NAME)
             if is_profile(element.attr("href") or "") and any(name in b.plain for b in self.lines):
                 yield name
+        first = next((line for line in self.lines if line.kind != "heading"), None)
+        if first and first.kind == "term" and ":" not in first.text:  # it heads a profile
+            yield first.plain
         yield from self._innermost(_USER)
         for index, _ in dates.of_posting(self.lines):
             if found := pattern(_BY).search(self.lines[index].plain):
                 yield found[1]
-        yield from (
-            line.plain for line in self.lines if line.kind == "term" and ":" not in line.text
-        )
         for line in self.lines:
             if found := pattern(_FROM).search(line.plain):
                 yield found[1]

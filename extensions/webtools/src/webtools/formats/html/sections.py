@@ -50,6 +50,7 @@ def _heading(post: Post) -> str:
 
 
 def _choose_beside_posts(page: Layout, chances: Sequence[float], first: int) -> None:
+    titled_above = page.titled and page.headline < page.places[first]
     for index, (block, place) in enumerate(zip(page.originals, page.places, strict=True)):
         if place == page.headline and block.kind == "heading" and block.level == 1:
             continue
@@ -57,9 +58,9 @@ def _choose_beside_posts(page: Layout, chances: Sequence[float], first: int) -> 
         prose = block.kind == "code" or (len(block.text) >= MIN_PROSE and not linked)
         if index >= first:
             block.main = block.main and prose and chances[place] > AMONG_POSTS
-        elif place < page.headline:
-            block.main = block.main and not linked
-        elif prose and chances[place] > BEFORE_POSTS:
+        elif (place < page.headline and titled_above) or (linked and block.lead):
+            block.main = False  # a sidebar, or the trail of links that leads here
+        elif prose and place > page.headline and chances[place] > BEFORE_POSTS:
             block.main = True
 
 
@@ -80,10 +81,15 @@ def _keep_text(blocks: Sequence[Block], post: Post) -> None:
 
 def _shorten_quotes(blocks: Sequence[Block]) -> None:
     """Keep only the first paragraph of a quote from an earlier post. It shows what is answered."""
-    seen = set()
-    repeating = False
+    said: set[str] = set()
+    seen: set[str] = set()  # also what only quotes hold, such as "Click to expand"
+    shown = False  # whether the current quote has shown a paragraph already
     for block in blocks:
-        repeats = ">" in block.lead and block.text in seen
-        block.main = not (repeats and repeating)
-        repeating = repeats
+        if ">" not in block.lead:
+            said.add(block.text)
+            shown = False
+        elif shown and block.text in seen:
+            block.main = False
+        else:
+            shown = block.text in said
         seen.add(block.text)

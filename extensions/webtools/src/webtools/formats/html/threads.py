@@ -70,10 +70,13 @@ def find(page: Layout, judgement: Judgement, declared: Declared, url: str) -> li
         is_thread = signed or dated
     elif not (signed and dated) or above > MAX_OPENING:
         is_thread = False
-    elif above < MIN_OPENING:
-        is_thread = len(posts) > 1  # one alone is an article with a byline
+    elif above < MIN_OPENING and len(posts) == 1:  # an article with a byline
+        is_thread = False
     else:
-        is_thread = hinted or _are_by_members(blocks, posts, url)
+        # An article and its comments may share a wrapper, but not the element that holds the text.
+        alike = all(post.body_element and post.author for post in posts[:2])
+        alone = above < MIN_OPENING and alike
+        is_thread = hinted or alone or _are_by_members(blocks, posts, url)
     if not is_thread:
         return []
 
