@@ -125,7 +125,10 @@ def test_other_text_is_source_or_prose(name, text, kind):
         ("a.tsv", "", "id\tname", "\n1\tAnn\n"),
         ("export", "text/csv", 'id;"full\nname"', "\n1;Ann\n"),
         ("a.csv", "", "# Made by hand, in May\nStaff,,\n\nid,name,age", "\n1,Ann,3\n"),
-        ("a.csv", "", "name", "\nAnn\nBo\n"),
+        ("a.csv", "", "Person,,Pay\nid,name,rate", "\n1,Ann,3\n"),
+        ("a.csv", "", "x;y", "\n1,5;2,5\n3,5;4\n"),
+        ("a.tsv", "", "##v1\n#chrom\tstart", "\nX\t1\nY\t2\n"),
+        ("a.csv", "", "name", '\nAnn\n"Bo, Jr"\n'),
     ],
 )
 def test_a_table_knows_its_header(name, sent, header, rows):
@@ -152,6 +155,7 @@ def test_an_invisible_character_is_shown_as_an_escape(name, text, shown):
     ("name", "text", "shown"),
     [
         ("a.log", "\x1b[1;38;5;9mFAIL\x1b[0m\x1b[K \x1b]8;;http://a\x1b\\b\x1b(B", "FAIL b"),
+        ("logfile", "[1] \x1b[32mok\x1b[m", "[1] ok"),
         ("man.txt", "N\bNa\bam\bme\be _\bf\n\f\nco\xadop", "Name f\n\ncoop"),
     ],
 )

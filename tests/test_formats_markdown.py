@@ -108,6 +108,7 @@ def test_anchors_are_githubs():
 
 def test_the_title_is_the_front_matters_or_the_first_headings():
     assert read('---\nid: 1\ntitle: "Guide"\n---\n## Part').title == "Guide"
+    assert read("--- \ntitle: Guide \n--- \nText").title == "Guide"
     assert read("# Name\n\nText").title == "Name"
     assert read("Text").title == "a.md"
 

@@ -29,8 +29,8 @@ _TEX = re.compile(rb"\\[(\[](?:[^\\\n]|\\[^()\[\]\n])*+\\[)\]]")
 _TEX_SIGN = re.compile(rb"(?<!\\)(\\[a-zA-Z]|[_^])")
 _AS_WRITTEN = {"InlineMath": "${}$", "DisplayMath": "$${}$$", "FootnoteReference": "[^{}]"}
 _COMMENT = re.compile(r"<!--.*?-->|(<!--.*)", re.DOTALL)  # one that never ends is text
-_FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.*?)\n---(\n|$)", re.DOTALL)
-_TITLE = re.compile(r"""^title: *["']?([^\n>|].*?)["']?$""", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"--- *\n(\w[\w-]*:.*?)\n--- *(\n|$)", re.DOTALL)
+_TITLE = re.compile(r"^title: *+([^\n>|].*)", re.MULTILINE)
 _OWN_ANCHOR = re.compile(r" \{(?::? ?#|/\*)([\w.:-]+) ?(?:\*/)?\}$")
 _LOOKS_LIKE_BLOCK = re.compile(rf"^(?=[ {LINK_START}]*(#{{1,6}}\s|```|~~~))", re.MULTILINE)
 _LAYOUT = re.compile(
@@ -51,7 +51,7 @@ def read(data: bytes, url: str, content_type: str) -> Document:
         return titled(parse(text), url)
     blocks = [Block("code", matter[1], language="yaml"), *parse(text[matter.end() :])]
     title = _TITLE.search(matter[1])
-    return titled(blocks, url, title[1] if title else "")
+    return titled(blocks, url, title[1].strip().strip("\"'") if title else "")
 
 
 def parse(text: str) -> list[Block]:

@@ -17,8 +17,9 @@ JSON_START = re.compile(
 )
 YAML_START = re.compile(r"(?i)(#.*\n|\s|---)*+(%YAML|(apiVersion|openapi|swagger): )")
 _SOURCE_NAME = re.compile(
-    r"\.|\w*(?<!pro)file(\.|$)|(build|workspace|codeowners|pkgbuild|kconfig)$"
-    r"|(cmakelists|robots|(requirements|constraints).*)\.txt$"
+    r"\.|(?!Profile|Logfile)([A-Z]\w*|docker|make|just)file(\.|$)"
+    r"|(BUILD|WORKSPACE|CODEOWNERS|PKGBUILD|Kconfig)$"
+    r"|(CMakeLists|robots|(requirements|constraints).*)\.txt$"
 )
 
 
@@ -87,4 +88,4 @@ def suffix(url: str) -> str:
 
 def is_source_name(url: str) -> bool:
     """Whether a file is code although no suffix says so, like Dockerfile or .bashrc."""
-    return bool(_SOURCE_NAME.match(file_name(url).lower()))
+    return bool(_SOURCE_NAME.match(file_name(url)))

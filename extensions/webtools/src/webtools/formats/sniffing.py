@@ -23,9 +23,11 @@ _TAG = re.compile(
     r"|table|[uod]l|li|pre|code|em|strong|main|article|section|header|nav|form|center|font"
     r"|blockquote|iframe|frameset|noscript)(\s|/?>)"
 )
-_HEADING = re.compile(r"^#{1,6} \S", re.MULTILINE)
-# A link counts only in a line that starts like prose, and outside quotes: scripts write them too.
-_FENCE_OR_LINK = re.compile(r"""^```|^[^#\n"=$]*\w\]\((https?:|[./#])""", re.MULTILINE)
+_HEADING = re.compile(r"^#{1,6} \S.*\n\r?\n", re.MULTILINE)
+# A link counts only where no sign of code comes before it, since scripts write links too.
+_FENCE_OR_LINK = re.compile(
+    r"""^```|^(?!\t| *echo )[^#\n"'=$]*\w\]\((https?:|[./#])""", re.MULTILINE
+)
 # Where repositories serve their files as text: there, HTML is source code.
 _RAW_HOST = re.compile(r"https?://(raw\.|[^/]*\.githubusercontent\.com/|cdn\.jsdelivr\.net/)")
 _RAW_PATH = re.compile(r"^http.*/(raw|plain)/")
@@ -113,12 +115,11 @@ def _is_markdown(head: str, url: str, media: str, may_be_page: bool) -> bool:
     """A file's name outranks a resemblance: a comment in a script looks like a heading."""
     if _MARKDOWN_NAME.search(plain.file_name(url).lower()):
         return True
-    if plain.is_source_name(url):
-        return False
     has_marks = _HEADING.search(head) and _FENCE_OR_LINK.search(head)
     resembles = bool(has_marks) and not head.startswith("<")
     if media in ("text/markdown", "text/x-markdown"):
-        return may_be_page or resembles
-    said_no_more = media in ("", "text/plain", "text/html") or not media.startswith("text/")
-    is_data = "yaml" in media or plain.YAML_START.match(head)
-    return resembles and said_no_more and not is_data and not plain.suffix(url)
+        return may_be_page or (resembles and not plain.is_source_name(url))
+    if plain.suffix(url) or plain.is_source_name(url) or not may_be_page:
+        return False
+    is_data = "yaml" in media or media.startswith("text/x-") or plain.YAML_START.match(head)
+    return resembles and not is_data

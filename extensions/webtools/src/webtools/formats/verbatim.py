@@ -5,13 +5,14 @@ from typing import Literal
 
 from webtools.base.text import clean
 from webtools.document import Block, Document
-from webtools.formats import nodes, plain
+from webtools.formats import nodes, plain, rows
 
 Form = Literal["prose", "log", "code", "json", "yaml", "table"]
 
 _FORMS_BY_SUFFIX: dict[str, Form] = {
     **dict.fromkeys(("txt", "text", "rst", "adoc", "asciidoc", "org", "pod"), "prose"),
-    **dict.fromkeys(("log", "out", "err"), "log"),
+    **dict.fromkeys(("log", "out", "err", "ansi", "stdout", "stderr"), "log"),
+    **dict.fromkeys(("json", "jsonc", "jsonl", "ndjson"), "json"),
     **dict.fromkeys(("yaml", "yml", "cff"), "yaml"),
     **dict.fromkeys(("csv", "tsv", "tab", "psv"), "table"),
 }
@@ -20,6 +21,7 @@ _FORMS_BY_TYPE: dict[str, Form] = {
     "csv": "table",
     "tab-separated-values": "table",
     "script": "code",
+    "text/x-log": "log",
     "text/x-": "code",
     "css": "code",
     "toml": "code",
@@ -33,11 +35,6 @@ _TERMINAL_CODE = re.compile(r"\x1b(\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(\a|\x1b
 _TYPESETTING = re.compile(r"(?m)^\f|\f$|\xad|(.)\x08(?=\1)|_\x08")
 # Direction marks, line separators and fillers. Prose may need them, but in code they mislead.
 _UNSEEN_IN_CODE = "\u061c\u115f\u1160\u180e\u200e\u200f\u2028\u2029\u3164\uffa0"
-# Comments and titles may stand above a table's header, and a quoted cell may hold line ends.
-_HEADER = re.compile(
-    r'(?:#[^\n]*+\n|[^\n,;\t|]*+[,;\t| ]*+\n){0,20}(?=[^\n]*[,;\t|])(?:"[^"]*+"|[^\n])++'
-)
-MAX_HEADER = 20_000  # characters in which a table's header is looked for
 
 
 def read(data: bytes, url: str, content_type: str) -> Document:
@@ -64,7 +61,7 @@ def read(data: bytes, url: str, content_type: str) -> Document:
         document.text_kind = "data"
     elif form == "table":
         document.text_kind = "rows"
-        document.header_end = _header_end(text)
+        document.header_end = rows.header_end(text)
     elif form != "prose":
         document.text_kind = "source"
     return document
@@ -97,27 +94,25 @@ def _with_line_feeds(text: str) -> str:
 
 
 def _form(text: str, url: str, content_type: str) -> Form:
-    named = _FORMS_BY_SUFFIX.get(plain.suffix(url))
-    if named in ("yaml", "table"):
+    suffix = plain.suffix(url)
+    named = _FORMS_BY_SUFFIX.get(suffix)
+    if named in ("json", "yaml", "table"):
         return named
-    if plain.JSON_START.match(text):
+    has_colours = "\x1b[" in text
+    if plain.JSON_START.match(text) and not has_colours:
         return "json"
-    if plain.is_source_name(url) or (plain.suffix(url) not in plain.PAGE_SUFFIXES and not named):
+    if plain.is_source_name(url) or (suffix not in plain.PAGE_SUFFIXES and not named):
         return "code"
     media = plain.media_type(content_type)
     for word, form in _FORMS_BY_TYPE.items():
         if word in media:
             return form
+    if has_colours and not text.startswith("#!"):
+        return "log"
     if _CODE_START.match(text):
         return "code"
     if plain.YAML_START.match(text):
         return "yaml"
-    if "\x1b[" in text or _LOG_START.match(text):
+    if _LOG_START.match(text):
         return "log"
     return named or "prose"
-
-
-def _header_end(text: str) -> int:
-    if header := _HEADER.match(text, 0, MAX_HEADER):
-        return header.end()
-    return len(text[:MAX_HEADER].partition("\n")[0])  # a table of one column

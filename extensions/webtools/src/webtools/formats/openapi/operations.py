@@ -97,21 +97,21 @@ class Operations:
         facts = [words(parameter.get("in")), "required" if parameter.get("required") else ""]
         facts += map(words, content)
         schema = self._spec.schema(value)
-        examples = map(self._spec.follow, as_mapping(parameter.get("examples")).values())
-        if values := [example["value"] for example in examples if "value" in example]:
-            schema.keywords["examples"] = values
         label = self._fields.label(code(as_text(parameter.get("name"))), schema, *facts)
         self._writer.item(depth, label, self._fields.description(schema))
         self._fields.write(value, depth + 1, REQUEST_FIELDS)
+        for example in map(self._spec.follow, as_mapping(parameter.get("examples")).values()):
+            shown = literal(example["value"]) if "value" in example else _elsewhere(example)
+            about = _descriptions(example.get("summary"), example)
+            self._writer.item(depth + 1, f"example {shown}", about)
 
     def body(self, body: Mapping, operation: Mapping, pointer: str, *, is_incoming: bool) -> None:
         room = RESPONSE_FIELDS if is_incoming else REQUEST_FIELDS
         required = "required" if body.get("required") else ""
         description = body.get("description")
         for media, value in self._contents(body, self._media_types(operation, "consumes")):
-            schema = self._spec.schema(value)
-            label = self._fields.label("Request body", schema, required, media)
-            self._writer.line(label, description or self._fields.description(schema), [pointer])
+            label = self._fields.label("Request body", self._spec.schema(value), required, media)
+            self._writer.line(label, _descriptions(description, value), [pointer])
             self._fields.write(value, 0, room, whole=not is_incoming, brief=is_incoming)
             description = None
         for media in as_mapping(body.get("content")).values():
@@ -125,7 +125,7 @@ class Operations:
         room = 0 if status.startswith(("4", "5")) else RESPONSE_FIELDS
         for media, inner in self._contents(response, self._media_types(operation, "produces")):
             label = self._fields.label(code(status), self._spec.schema(inner), media)
-            self._writer.item(0, label, description, anchors)
+            self._writer.item(0, label, _descriptions(description, inner), anchors)
             self._fields.write(inner, 1, room)
             description, anchors = None, []
         for name, header in as_mapping(response.get("headers")).items():
@@ -171,8 +171,8 @@ class Operations:
     def example(self, label: str, example: Mapping) -> None:
         if summary := words(example.get("summary")):
             label += f" ({summary})"
-        if elsewhere := ref_of(example) or as_text(example.get("externalValue")):
-            label += f", {unresolved(elsewhere)}"
+        if elsewhere := _elsewhere(example):
+            label += f", {elsewhere}"
         description = example.get("description")
         self._writer.line(label if description or elsewhere else f"{label}:", description)
         for key in ("value", "dataValue", "serializedValue"):
@@ -207,6 +207,17 @@ class Operations:
         docs = as_mapping(holder.get("externalDocs"))
         if url := address(docs.get("url")):
             self._writer.line(f"See {url}", docs.get("description"))
+
+
+def _descriptions(first: Any, holder: Any) -> str:
+    """A text, followed by the description of a schema or an example, if that is another."""
+    texts = as_text(first), as_text(as_mapping(holder).get("description"))
+    return "\n\n".join(dict.fromkeys(filter(None, texts)))
+
+
+def _elsewhere(example: Mapping) -> str:
+    target = ref_of(example) or as_text(example.get("externalValue"))
+    return unresolved(target) if target else ""
 
 
 def scheme_facts(scheme: Mapping) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import unquote
 
 # References let a small file stand for a manual of any length, so the work on one is counted, in
-# characters written. GitHub's 13 MB file takes about a third of this.
+# characters written. A real file of 13 MB takes about a third of this.
 MAX_WORK = 40_000_000
 STEP = 20  # the work of visiting one value
 MAX_HOPS = 20  # from one reference to the next

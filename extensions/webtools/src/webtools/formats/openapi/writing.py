@@ -11,7 +11,7 @@ from webtools.document import LINK_START, Block, link
 from webtools.document.links import LINK
 from webtools.formats import backticks, markdown
 from webtools.formats.openapi.spec import Spec, TooLong, as_text
-from webtools.formats.verbatim import escape_unseen
+from webtools.formats.verbatim import escape_unseen, without_terminal_codes
 
 MAX_BLOCKS = 190_000  # a little under what a Document may hold
 
@@ -21,7 +21,11 @@ _MAY_BE_MARKDOWN = re.compile(r"[\n`*<\[\\&]|(?<!\w)_|^[#>~]")
 
 def words(value: Any) -> str:
     """A value as one line of text."""
-    return " ".join(clean(as_text(value)).split())
+    return " ".join(_cleaned(as_text(value)).split())
+
+
+def _cleaned(text: str) -> str:
+    return text if text.isprintable() and text.isascii() else clean(without_terminal_codes(text))
 
 
 def exact(value: Any) -> str:
@@ -119,7 +123,7 @@ class Writer:
         text = as_text(description)
         self._spec.count(len(text))
         if text not in self._parsed:
-            cleaned = clean(text).strip()
+            cleaned = _cleaned(text).strip()
             if _MAY_BE_MARKDOWN.search(cleaned):
                 self._parsed[text] = markdown.parse(cleaned)
             else:
