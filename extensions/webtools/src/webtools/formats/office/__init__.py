@@ -15,7 +15,7 @@ from webtools.base.errors import WebError
 from webtools.document import Block, Document
 from webtools.formats import binary
 from webtools.formats.office import sheets
-from webtools.formats.office.marks import UNKNOWN_SYMBOL, Mended
+from webtools.formats.office.marks import PRIVATE_SYMBOL, UNKNOWN_SYMBOL, Mended
 from webtools.formats.office.package import MAX_UNPACKED, Package, too_large
 from webtools.formats.office.writer import Writer
 from webtools.formats.plain import file_name, titled
@@ -59,6 +59,9 @@ def read(data: bytes, url: str, content_type: str) -> Document:
 
     if sum(len(block.text) for block in blocks) > MAX_UNPACKED:
         raise too_large()
+    for block in blocks:
+        if not block.text.isascii():  # what is left of these is in a font that we do not know
+            block.text = PRIVATE_SYMBOL.sub(UNKNOWN_SYMBOL, block.text)
     if any(UNKNOWN_SYMBOL in block.text for block in blocks):
         notes.append(f"A symbol that could not be read is shown as {UNKNOWN_SYMBOL}.")
     document = titled(blocks, url)

@@ -205,7 +205,9 @@ class _File:
             return
         for position in range(start, end):
             character = self._text[position].replace("\x1e", "-")
-            if character == "\t" or not (character < " " or "\ud800" <= character <= "\udfff"):
+            if "\ud800" <= character <= "\udfff":  # the first half stands for both
+                character = ole.paired(self._text[position : position + 2]) * (character < "\udc00")
+            if character == "\t" or not "" < character < " ":
                 self._dressed[position] = marks.dress(character, look)
 
     def _words(self, start: int, end: int) -> str:

@@ -26,7 +26,7 @@ ANY_MARK = re.compile("[\ufdd0-\ufddf]")
 UNKNOWN_SYMBOL = "\ufffd"
 MIN_SHIFT_POINTS = 2  # text that is moved up or down by less is only being aligned
 # The saved number of a page would be wrong for the others, so a header shows "#" for it.
-PAGE_FIELD = re.compile(r"\s*(PAGE|NUMPAGES|SECTIONPAGES)\b")
+PAGE_FIELD = re.compile(r"\s*(PAGE|NUMPAGES|SECTIONPAGES)\b", re.IGNORECASE)
 
 _MONOSPACED = re.compile(
     r"mono(?!type|ton)|courier|consol|menlo|monaco|typewriter|\bcode\b|cascadia|fixedsys|iosevka"
@@ -35,6 +35,7 @@ _MONOSPACED = re.compile(
 # Symbol fonts draw their own signs in the place of letters. Files give either the letter's code,
 # or that code plus 0xF000.
 _PRIVATE = 0xF000
+PRIVATE_SYMBOL = re.compile("[\uf020-\uf0ff]")
 _SYMBOL = (
     " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾"
     + "αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼"
@@ -130,7 +131,7 @@ def symbols(font: str) -> dict[int, str]:
 def private_symbols(text: str, font: str) -> str:
     """Read with `font` only those characters that no ordinary font has."""
     signs = symbols(font)
-    return re.sub("[\uf020-\uf0ff]", lambda sign: sign[0].translate(signs), text)
+    return PRIVATE_SYMBOL.sub(lambda sign: sign[0].translate(signs), text)
 
 
 def linked(words: str, target: str) -> str:

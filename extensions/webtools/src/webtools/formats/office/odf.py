@@ -4,7 +4,15 @@ from turbohtml import Element, Text
 
 from webtools.formats.office import marks, sheets
 from webtools.formats.office.marks import Look, Mended
-from webtools.formats.office.package import Package, attr, child, children, keep_blank_lines, number
+from webtools.formats.office.package import (
+    Package,
+    attr,
+    child,
+    children,
+    keep_blank_lines,
+    number,
+    resolve,
+)
 from webtools.formats.office.sheets import Sheet
 from webtools.formats.office.slides import Box, in_reading_order
 from webtools.formats.office.styles import Styles
@@ -31,7 +39,9 @@ def mend(package: Package) -> Mended:
     if body is None:
         return Mended(package.to_bytes())
     is_workbook = child(body, "office:spreadsheet") is not None
-    _dress(body, _read_styles(shared, content, monospace=not is_workbook), Look())
+    styles = _read_styles(shared, content, monospace=not is_workbook)
+    if not styles.are_plain():
+        _dress(body, styles, Look())
     if is_workbook:
         _read_sheets(content, mended)
     else:
@@ -39,6 +49,7 @@ def mend(package: Package) -> Mended:
         if child(body, "office:presentation") is None:
             _take_comments(body, mended)
         else:
+            _show_charts(body, package)
             _mend_slides(content, mended)
     _read_headers(shared, mended, is_workbook=is_workbook)
     package.save("content.xml", content)
@@ -86,7 +97,7 @@ def _dress(element: Element, styles: Styles, look: Look, *, in_line: bool = Fals
         in_line = False
     for node in element.children:
         if isinstance(node, Text):
-            if in_line and not marks.is_plain(look):
+            if in_line and look and not marks.is_plain(look):
                 node.replace_with(Text(marks.dress(node.text, look)))
         elif isinstance(node, Element):
             if node.tag == "text:tab":
@@ -159,6 +170,18 @@ def _mend_slides(content: Element, mended: Mended) -> None:
         page.insert_before(Element("draw:page", children=[start]))
 
 
+def _show_charts(body: Element, package: Package) -> None:
+    """Put the table of each chart's values in its place."""
+    for embedded in body.find_all("draw:object"):
+        name = resolve("", attr(embedded, "xlink:href") + "/content.xml")
+        if b"<chart:chart" in package.parts.get(name, b""):
+            table = package.take(name).find("table:table")
+            if table is not None:
+                for origin in table.find_all("draw:g"):  # the cells that the values came from
+                    origin.extract()
+                embedded.replace_with(table.extract())
+
+
 def _link_shape(listener: Element) -> None:
     """Give the link of a whole shape to its words."""
     target = attr(listener, "xlink:href")
@@ -206,6 +229,9 @@ def _read_sheets(content: Element, mended: Mended) -> None:
         folded = table.find(attrs={"table:visibility": ["collapse", "filter"]})
         sheet.hides_cells = folded is not None
         mended.sheets.append(sheet)
+        for shape in table.find_all(["draw:text-box", "draw:custom-shape", "draw:rect"]):
+            if words := _words(shape).strip():
+                sheet.remarks.append(f"Text box: {words}")
         row = 0
         for line in table.find_all("table:table-row"):
             column = 0
@@ -213,9 +239,6 @@ def _read_sheets(content: Element, mended: Mended) -> None:
                 _mend_cell(cell, (row, column), sheet)
                 column += int(number(cell.attr("table:number-columns-repeated"))) or 1
             row += int(number(line.attr("table:number-rows-repeated"))) or 1
-        for shapes in table.find_all("table:shapes"):
-            if words := _words(shapes).strip():
-                sheet.remarks.append(f"Text box: {words}")
         if table.find(["draw:image", "draw:object"]) is not None:
             mended.notes.append(sheets.DRAWINGS_NOTE)
 

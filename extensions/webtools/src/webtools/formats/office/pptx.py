@@ -2,6 +2,7 @@
 
 from turbohtml import Element, Text, escape, parse_xml
 
+from webtools.base.errors import WebError
 from webtools.formats.office import marks
 from webtools.formats.office.marks import Look, Mended
 from webtools.formats.office.package import Package, attr, child, children, keep_blank_lines, number
@@ -23,6 +24,8 @@ def mend(package: Package) -> Mended:
         for name in package.related(main, "commentAuthors", "authors")
         for author in children(package.tree(name))
     }
+    if not package.related(main, "slide") and package.tree(main).tag == "p:presentation":
+        raise WebError("unreadable", "This presentation has no slides. Look for another copy.")
     layouts: dict[str, Placeholders] = {}
     for name in package.related(main, "slide"):
         slide = package.tree(name)

@@ -9,11 +9,11 @@ from webtools.formats.office.package import MAX_UNPACKED, too_large
 
 MAX_DEPTH = 1000  # of groups
 
-_CHARACTER = r"\\'[0-9a-fA-F]{2}|\\u-?\d{1,6} ?|\\[\\{}~_-]|\\(?:[lr]d?(?:bl)?quote|e[mn]dash)\b ?"
-_TOKEN = re.compile(
-    rf"((?:[^\\{{}}]++|{_CHARACTER})++)|\\([a-zA-Z]+)(-?\d{{1,10}})? ?|\\.?|[{{}}]", re.DOTALL
+_CHARACTER = (
+    r"\\'[0-9a-fA-F]{2}|(?:\\uc\d ?)?\\u-?\d{1,6} ?|\\[\\{}~_-]"
+    r"|\\(?:[lr](?:dbl)?quote|e[mn]dash)\b ?"
 )
-_CODE = re.compile(r"\\u(-?\d+) ?(?:\\'..|[^\\])?|\\'(..)|\\([\\{}])|([^\r\n])")
+_CODE = re.compile(r"(?:\\uc\d ?)?\\u(-?\d+) ?(?:\\'..|[^\\])?|\\'(..)|\\([\\{}])|([^\r\n])")
 _SYMBOL_FIELD = re.compile(r'SYMBOL (\d{1,5}) \\\\f "([^"]*)"')
 _ASIDES = {end + page: end.title() for end in ("header", "footer") for page in ("", "l", "r", "f")}
 # Groups whose text is no part of the document's own.
@@ -22,6 +22,16 @@ _NOT_TEXT |= {"fldinst", "atnauthor"}
 _TEXT = {"shptxt", "result", "footnote"}
 _BREAKS = {"par", "line", "cell", "row", "nestcell", "nestrow", "sect", "page"}
 _SHIFTS = {"super": 1, "sub": -1, "nosupersub": 0}
+_IN_ROW = {"intbl", "trowd", "itap", "ls"}
+_OTHERS = {"annotation", "bin", "field", "fldrslt", "tab", "plain", "f", "up", "dn", "v", "deleted"}
+_KNOWN = "|".join({*_ASIDES, *_NOT_TEXT, *_TEXT, *_BREAKS, *_SHIFTS, *_IN_ROW, *_OTHERS})
+_TOKEN = re.compile(
+    rf"(?P<text>(?:[^\\{{}}]++|{_CHARACTER})++)"
+    rf"|\\(?P<word>{_KNOWN})(?![a-zA-Z])(?P<digits>-?\d{{1,10}})? ?"
+    rf"|(?:(?!{_CHARACTER}|\\(?:{_KNOWN})(?![a-zA-Z]))\\[a-zA-Z]++(?:-?\d+)? ?)++"  # passed on as it is
+    r"|\\.?|[{}]",
+    re.DOTALL,
+)
 
 
 @dataclass
@@ -52,13 +62,13 @@ class _Mender:
         body, position = self._group.out, 0
         while token := _TOKEN.match(text, position):
             position = token.end()
-            if token[1]:
-                self._text(token[1])
-            elif token[2] == "bin":  # raw bytes follow
-                position += max(int(token[3] or 0), 0)
+            if token["text"]:
+                self._text(token["text"])
+            elif token["word"] == "bin":  # raw bytes follow
+                position += max(int(token["digits"] or 0), 0)
                 self._group.out.append(text[token.start() : position])
-            elif token[2]:
-                self._word(token[2], token[3], token[0])
+            elif token["word"]:
+                self._word(token["word"], token["digits"], token[0])
             elif token[0] == "}" and len(self._outer) <= 1:
                 break
             else:
@@ -100,11 +110,12 @@ class _Mender:
             group.look = group.look | {"hidden": True}
         elif word == "f" and group.purpose == "fonttbl":
             self._font_number = value
+            self._fonts[value] = ""
         elif not group.purpose:
             self._set_look(word, value if digits or word not in ("up", "dn") else 6)
             if word == "tab":
                 token = _escaped(marks.TAB)
-            elif group.in_aside and (word in _BREAKS or word in ("intbl", "trowd", "itap", "ls")):
+            elif group.in_aside and (word in _BREAKS or word in _IN_ROW):
                 token = "{ }" * (word in _BREAKS)  # an aside is one paragraph
             elif word == "par" and self._after_code:
                 token = _escaped(marks.BLANK) + token

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from webtools.formats.office.marks import Look
+from webtools.formats.office.marks import Look, is_plain
 
 MAX_ANCESTORS = 20  # also ends a ring of styles that inherit from each other
 
@@ -14,6 +14,9 @@ class Styles:
 
     def add(self, name: Hashable, parent: Hashable, look: Look) -> None:
         self._own[name] = parent, look
+
+    def are_plain(self) -> bool:
+        return all(is_plain(look) for _, look in self._own.values())
 
     def look(self, name: Hashable) -> Look:
         if name not in self._whole:

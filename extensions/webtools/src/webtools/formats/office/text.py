@@ -20,6 +20,8 @@ _COMMENT = re.compile(rf"{marks.COMMENT}(\d+){marks.COMMENT_END}")
 _CODE_SPAN = re.compile(f"{CODE}{_WITHIN}{CODE_END}")
 _CODE_GAP = re.compile(f"{CODE_END}( *){CODE}")
 _NOT_IN_CODE = re.compile(f"{_COMMENT.pattern}|\x0e[^\x0f]*\x0f")
+_STATEMENT = re.compile(r"^[ \t]+\S|[:;{}]$", re.MULTILINE)
+_WORD = re.compile(r"[^\W\d]{4}")
 _SPACES = str.maketrans({marks.TAB: "\t", marks.SPACE: " ", marks.BLANK: "", "\xa0": " "})
 
 
@@ -31,18 +33,17 @@ def is_code(text: str) -> bool:
 
 
 def is_listing(lines: list[str]) -> bool:
-    """Whether the items of a list are really indented lines of code."""
-    return all(is_code(line) for line in lines if line != marks.BLANK) and any(
-        as_code(line)[:1].isspace() for line in lines
-    )
+    """Whether the items of a list are really lines of code, and not just a name each."""
+    lines = [line for line in lines if not is_blank(line)]
+    return all(map(is_code, lines)) and any(_STATEMENT.search(as_code(line)) for line in lines)
 
 
 def holds_code(cells: list[str]) -> bool:
-    """Whether a cell has lines of code, and not just a name on each line."""
+    """Whether a row has a cell with several lines of code."""
     for cell in cells:
         if "\n" in cell and is_code(cell):
             is_alone = len(set(cells) - {""}) == 1
-            if is_alone or re.search(r"\n[ \t]+\S|[;{}:)]\n", as_code(cell)):
+            if is_alone or _STATEMENT.search(as_code(cell)):
                 return True
     return False
 
@@ -69,7 +70,11 @@ def unmarked(text: str) -> tuple[str, list[str]]:
         for span in spans:
             inside, _, after = span.partition(end)
             words = inside.strip()
-            parts += inside.replace(words, write(words), 1) if words else inside, after
+            # Words that are moved, but follow nothing, are no exponent or index.
+            is_loose = start != CODE and not parts[-1][-1:].strip() and _WORD.search(words)
+            if words and not is_loose:
+                inside = inside.replace(words, write(words), 1)
+            parts += inside, after
         text = "".join(parts)
     text = _COMMENT.sub(lambda match: syntax(f"[comment {match[1]}]"), _LINK.sub(add_link, text))
     return ANY_MARK.sub("", text), links

@@ -67,6 +67,7 @@ class Writer:
                 self.add("paragraph", f"{clean(label)}: {text}")
         headers = [block for block in self.blocks if block.text.startswith("Header")]
         others = [block for block in self.blocks if not block.text.startswith("Header")]
+        others.sort(key=lambda block: block.text.startswith("Comment"))
         if self._pictures:
             self.notes.append(f"Pictures without a description are left out: {self._pictures}.")
         return headers + body + others
@@ -196,12 +197,15 @@ class Writer:
     def _cells(self, table: anydoc.Table) -> list[list[str]]:
         """A merged cell's text stands in each of its rows, and in each column that it heads."""
         rows: list[list[str]] = []
-        for number, slots in enumerate(table.grid):
+        grid, header_rows = table.grid, table.header_rows
+        below = grid[header_rows] if header_rows < len(grid) else []
+        headed = {column for column, slot in enumerate(below) if slot.cell and slot.cell.blocks}
+        for number, slots in enumerate(grid):
             rows.append([])
             for column, slot in enumerate(slots):
                 if cell := slot.cell:
                     text = self.flat(cell.blocks)
-                elif slot.origin_col == column or number < table.header_rows:
+                elif slot.origin_col == column or (number < header_rows and column in headed):
                     text = rows[slot.origin_row or 0][slot.origin_col or 0]
                 else:
                     text = ""

@@ -19,7 +19,8 @@ HLINK, OBJ, TXO, NOTE = 0x1B8, 0x5D, 0x1B6, 0x1C
 _BIFF8 = 0x600  # Excel 97 and later
 _HIDING_BITS = {ROW: (12, 0x20), COL_INFO: (8, 0x01)}  # a byte's position, and its bit
 _SHIFTS = {1: 1, 2: -1}
-_TEXT_BOX, _PICTURES = 6, (5, 8)  # kinds of object
+_TEXT_BOXES, _PICTURES = (2, 3, 6, 9, 30), (5, 8)  # kinds of object
+_HAS_FRAGMENT = 8
 _URL_MONIKER = bytes.fromhex("e0c9ea79f9bace118c8200aa004ba90b")
 _FORMULA_URL = re.compile(rb"\x17(.)\0(https?://.*)\x42.\x67\x01", re.DOTALL)  # HYPERLINK("…")
 _CORNER = struct.pack("<6HB", LABEL, 11, 0, 0, 0, 1, 1) + marks.BLANK.encode("utf-16le")
@@ -113,15 +114,14 @@ class _Workbook:
                 words = sheets.printed_header(_string(body))
                 self.mended.asides.append(("Header" if kind == HEADER else "Footer", words))
             elif kind == HLINK and _URL_MONIKER in body:
-                url = body.partition(_URL_MONIKER)[2]
-                sheet.links[u16(body), u16(body, 4)] = ole.wide_text(url[4 : 4 + u32(url)])
+                sheet.links[u16(body), u16(body, 4)] = _link_target(body)
             elif kind == OBJ:
                 object_kind, object_id = u16(body, 4), u16(body, 6)
                 if object_kind in _PICTURES:
                     self.mended.notes.append(sheets.DRAWINGS_NOTE)
             elif kind == TXO and len(bodies) > 1:
                 texts[object_id] = ole.paired(_Strings(bodies[1:]).characters(u16(body, 10)))
-                if object_kind == _TEXT_BOX:
+                if object_kind in _TEXT_BOXES:
                     sheet.remarks.append(f"Text box: {texts[object_id]}")
             elif kind == NOTE and (words := texts.pop(u16(body, 6), "")):
                 sheet.remarks.append(
@@ -202,6 +202,13 @@ def _records(stream: bytes, position: int, end: int) -> Iterator[Record]:
             return
         if depth == 1:
             yield kind, start, bodies
+
+
+def _link_target(body: bytes) -> str:
+    rest = body.partition(_URL_MONIKER)[2]
+    end = 4 + u32(rest)
+    url = ole.wide_text(rest[4:end])
+    return f"{url}#{ole.wide_text(rest[end + 4 :])}" if u32(body, 28) & _HAS_FRAGMENT else url
 
 
 def _string(data: bytes) -> str:

@@ -13,6 +13,10 @@ from webtools.formats.office.sheets import Place, Sheet
 
 # A sheet has too many cells for a tree, so patterns find the few that matter.
 _CELL = re.compile(r"<row\b([^<>]*)>|<c\b([^<>]*?)(?:/>|>((?:[^<]++|<(?!/?c\b))*+)</c>)")
+# Cells that need no check: shared text, and numbers from 1 up, unless a format is drastic.
+_ORDINARY_CELL = re.compile(r'<c r="[^<>]*+(?:(?<=t="s")><v>\d+|><v>[1-9][\d.]*+)</v></c>')
+# Such a format scales by thousands, has conditions, or starts with a part that shows no digit.
+_DRASTIC_FORMAT = re.compile(r'[0#?],++(?![0#?])|\[[<>=]|^(?:"[^"]*"|[^0#?dmyhsG@;"])*+(;|$)')
 _ATTRIBUTE = re.compile(r"""\b(r|s|t|si)=["']([^"']*)""")
 _VALUE = re.compile(r"<v>([^<]+)")
 _FORMULA = re.compile(r"<f\b([^<>]*?)(?:/>|>([^<]*))")
@@ -53,6 +57,7 @@ class _Workbook:
         self._package = package
         self._formatted: set[str] = set()  # the styles that have a display format
         self._looks: dict[str, Look] = {}  # of the styles whose font changes the meaning
+        self._has_drastic_format = False
         self._people = {
             attr(person, "id"): attr(person, "displayName")
             for name in package.related(main, "person")
@@ -94,6 +99,8 @@ class _Workbook:
         self._read_remarks(name, sheet)
 
     def _read_styles(self, root: Element) -> None:
+        codes = (attr(entry, "formatCode") for entry in root.find_all("numFmt"))
+        self._has_drastic_format = any(map(_DRASTIC_FORMAT.search, codes))
         fonts = [_look(font) for font in children(child(root, "fonts"))]
         for index, style in enumerate(children(child(root, "cellXfs"))):
             if number(style.attr("numFmtId")):
@@ -114,6 +121,8 @@ class _Workbook:
         self._package.save(name, root)
 
     def _read_cells(self, xml: str, sheet: Sheet) -> None:
+        if not (self._looks or self._has_drastic_format):
+            xml = _ORDINARY_CELL.sub("", xml)
         row = column = -1
         formulas = _Formulas(sheet)
         for row_settings, settings, content in _CELL.findall(xml.replace("<row>", "<row >")):
