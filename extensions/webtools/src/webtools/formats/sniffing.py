@@ -92,7 +92,8 @@ def _text_kind(head: str, url: str, media: str) -> Kind:
     in_repository = (not said_html and _RAW_HOST.match(url)) or (
         said_plain and _RAW_PATH.search(url)
     )
-    may_be_page = suffix in plain.PAGE_SUFFIXES and not in_repository
+    is_source = in_repository or plain.is_source_name(url)
+    may_be_page = suffix in plain.PAGE_SUFFIXES and not is_source
     start = prologue.end() if (prologue := _PROLOGUE.match(head)) else 0
 
     if _PAGE.match(head, start):
@@ -119,7 +120,7 @@ def _is_markdown(head: str, url: str, media: str, may_be_page: bool) -> bool:
     resembles = bool(has_marks) and not head.startswith("<")
     if media in ("text/markdown", "text/x-markdown"):
         return may_be_page or (resembles and not plain.is_source_name(url))
-    if plain.suffix(url) or plain.is_source_name(url) or not may_be_page:
+    if plain.suffix(url) or not may_be_page:
         return False
     is_data = "yaml" in media or media.startswith("text/x-") or plain.YAML_START.match(head)
     return resembles and not is_data

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 # References let a small file stand for a manual of any length, so the work on one is counted, in
 # characters written. A real file of 13 MB takes about a third of this.
-MAX_WORK = 40_000_000
+MAX_WORK = 60_000_000
 STEP = 20  # the work of visiting one value
 MAX_HOPS = 20  # from one reference to the next
 
