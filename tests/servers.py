@@ -28,7 +28,7 @@ class Handler(BaseHTTPRequestHandler):
         route = routes.get(self.path) or routes.get(self.path.partition("?")[0])
         route(self) if route else self.reply("Not found", status=404)
 
-    do_POST = do_GET
+    do_POST = do_OPTIONS = do_DELETE = do_GET
 
     def do_CONNECT(self):
         """As a proxy: every tunnel leads to the server in `behind`."""

@@ -8,26 +8,16 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from webtools.base.errors import WebError
 from webtools.base.settings import Settings
 from webtools.base.threads import in_thread
 from webtools.browser import programs
 from webtools.browser.launch import launch
-from webtools.browser.protocol import Connection
+from webtools.browser.opening import Blank, open_tab
 
 IDLE_SECONDS = 60  # longer than most of a model's turns; an idle browser holds about 300 MB
 WATCH_SECONDS = 0.1  # in which a script can fill some 200 MB
-
-
-class Blank(NamedTuple):
-    """An empty tab, in a context of its own: its cookies and storage are in memory alone."""
-
-    connection: Connection
-    context: str
-    frame: str
-    session: str
 
 
 class Browser:
@@ -46,7 +36,7 @@ class Browser:
         self._last_used = time.monotonic()
         with self._lock:
             tab, self._spare = self._spare, None
-            return tab or self._open_tab()
+            return tab or open_tab(self.connection)
 
     def close_tab(self, tab: Blank) -> None:
         self.connection.tell("Target.disposeBrowserContext", browserContextId=tab.context)
@@ -63,14 +53,6 @@ class Browser:
     def is_open(self) -> bool:
         return not self._stopped and not self.connection.closed.is_set()
 
-    def _open_tab(self) -> Blank:
-        send = self.connection.send
-        context = send("Target.createBrowserContext").result()["browserContextId"]
-        send("Browser.setDownloadBehavior", behavior="deny", browserContextId=context).result()
-        target = send("Target.createTarget", url="about:blank", browserContextId=context).result()
-        attached = send("Target.attachToTarget", targetId=target["targetId"], flatten=True).result()
-        return Blank(self.connection, context, target["targetId"], attached["sessionId"])
-
     def _watch(self) -> None:
         try:
             while not self.connection.closed.wait(WATCH_SECONDS):
@@ -86,7 +68,7 @@ class Browser:
 
     def _keep_spare(self) -> None:
         with suppress(WebError), self._lock:
-            self._spare = self._open_tab()
+            self._spare = open_tab(self.connection)
 
 
 _browser: Browser | None = None

@@ -8,7 +8,7 @@ import re
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from webtools.base.errors import WebError
 from webtools.browser.protocol import Message
@@ -23,6 +23,7 @@ MAX_AT_ONCE = 16
 
 # Pictures, fonts, media and reports add no text.
 _TYPES = ("Document", "Script", "Stylesheet", "XHR", "Fetch", "Preflight", "Other")
+_ICON = re.compile(r"\.(ico|png|svg)($|\?)")  # its type is "Other", like a worker's script
 _METHODS = ("GET", "HEAD", "POST", "OPTIONS")  # reading a page needs no PUT or DELETE
 # The client sends its own name, and frames and unpacks bodies itself.
 _NOT_SENT = ("user-agent", "sec-ch-", "accept-encoding", "content-length", "host", "connection")
@@ -40,7 +41,7 @@ _CHECKS_FOR_BOTS = re.compile(
     r"|([^/]+\.)?(hcaptcha|captcha-delivery|awswaf)\.com/)"
 )
 
-Screen = Callable[[Reply], Awaitable[None]]  # raises if a document is a check for bots
+Screen = Callable[[Reply], Awaitable[None]]  # raises if a document is an error or a check for bots
 
 
 class Declined(Exception):
@@ -70,10 +71,11 @@ class Relay:
         """The reply to a request that the browser has paused. `top`: it replaces the page."""
         if top and self._fetched:
             reply, self._fetched = self._fetched, None
-            return reply
+            return _as_page(reply)
         request = paused["request"]
         wanted = paused["resourceType"] in _TYPES and request["method"] in _METHODS
-        if not wanted or _CHECKS_FOR_BOTS.match(request["url"]):
+        is_icon = paused["resourceType"] == "Other" and _ICON.search(request["url"])
+        if not wanted or is_icon or _CHECKS_FOR_BOTS.match(request["url"]):
             raise Declined
         signature = hash((request["url"], request["method"], request.get("postData")))
         if top or signature not in self._seen:  # a request that is repeated is a poll
@@ -127,6 +129,13 @@ class Relay:
         if self._requests > MAX_REQUESTS or self._bytes > MAX_BYTES:
             limits = f"{MAX_REQUESTS} requests or {MAX_BYTES >> 20} MB"
             raise WebError("too_large", f"The page's scripts asked for over {limits}.")
+
+
+def _as_page(reply: Reply) -> Reply:
+    """A reply that was read as HTML, labelled so that the browser does the same."""
+    label = reply.content_type if "html" in reply.content_type.lower() else "text/html"
+    headers = {**reply.headers, "content-type": label, "content-disposition": "inline"}
+    return replace(reply, status=200, headers=headers)
 
 
 def fulfilment(reply: Reply) -> Message:

@@ -11,9 +11,10 @@ from typing import Any
 from webtools.base.errors import WebError
 from webtools.base.limits import MAX_TEXT, check_size
 from webtools.browser import keeper
+from webtools.browser.opening import script
 from webtools.browser.relay import Relay
 from webtools.browser.settling import Look, Settling
-from webtools.browser.tab import Tab, script
+from webtools.browser.tab import Tab
 from webtools.net.reply import Reply
 
 POLL_SECONDS = 0.02
@@ -27,7 +28,7 @@ _WATCH = "window[Symbol.for('webtools')]"
 
 @dataclass
 class Rendered:
-    reply: Reply  # the page as HTML; or the file or error to which its scripts have led
+    reply: Reply  # the page as HTML; or the file to which its scripts have led
     notes: list[str] = field(default_factory=list)
 
 
@@ -91,7 +92,7 @@ class _Drawing:
         while True:
             inner = [frame for frame in self._tab.frames if frame != self._tab.top][:MAX_FRAMES]
             looks = await asyncio.gather(*map(self._look, [self._tab.top, *inner]))
-            open_since = list(relay.open_since.values())
+            open_since = [*relay.open_since.values(), *self._tab.compiling_since.values()]
             if settling.is_done(time.monotonic(), looks, open_since, relay.last_reply):
                 return
             await asyncio.sleep(POLL_SECONDS)

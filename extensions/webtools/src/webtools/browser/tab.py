@@ -1,32 +1,26 @@
 """One tab: its frames and workers, with every request sent to the relay."""
 
 import asyncio
+import time
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from webtools.base.errors import WebError
 from webtools.base.limits import MAX_BROWSER_MEMORY
 from webtools.browser import protocol
-from webtools.browser.keeper import Blank
+from webtools.browser.opening import Blank, take_over
 from webtools.browser.protocol import Message
 from webtools.browser.relay import Declined, Relay, fulfilment
 from webtools.net.reply import REDIRECTS, Reply
 
-# So tall a window shows most pages whole, which sets off their lazy content at once.
-WIDTH, HEIGHT = 1280, 12_000
-
-
-@cache
-def script(name: str) -> str:
-    return Path(__file__).with_name(f"{name}.js").read_text("utf-8")
+LARGE_SCRIPT = 100_000  # bytes; it is compiled in the background, while the page seems idle
 
 
 class Tab:
     def __init__(self, blank: Blank, relay: Relay) -> None:
         self.top = blank.frame
         self.frames: dict[str, tuple[str, int]] = {}  # each one's session and script context
+        self.compiling_since: dict[str, float] = {}  # large scripts, by their requests
         self._loop = asyncio.get_running_loop()
         # Set if there will be no page to draw: to the cause, or to the file that it has led to.
         self.ended: asyncio.Future[WebError | Reply] = self._loop.create_future()
@@ -37,6 +31,8 @@ class Tab:
         self._requests: set[asyncio.Task[None]] = set()
         self._handlers = {
             "Fetch.requestPaused": self._on_request,
+            "Network.loadingFinished": self._on_loaded,
+            "Network.loadingFailed": self._on_loaded,
             "Target.attachedToTarget": self._on_child,
             "Target.detachedFromTarget": self._on_child_gone,
             "Runtime.executionContextCreated": self._on_context,
@@ -47,15 +43,7 @@ class Tab:
         }
 
     async def open(self, url: str) -> None:
-        self._take_over(self._session, has_window=True)
-        self._connection.tell(
-            "Emulation.setDeviceMetricsOverride",
-            self._session,
-            width=WIDTH,
-            height=HEIGHT,
-            deviceScaleFactor=1,
-            mobile=False,
-        )
+        self._listen(self._session)
         answer = await self._connection.call("Page.navigate", self._session, url=url)
         if cause := answer.get("errorText"):
             message = f"The browser would not open the page ({cause}). Use another source."
@@ -97,24 +85,9 @@ class Tab:
             return str(answer["node"]["frameId"])
         return ""
 
-    def _take_over(self, session: str, *, has_window: bool) -> None:
-        """Prepare a tab, a frame of another site or a worker, before any of its scripts run."""
+    def _listen(self, session: str) -> None:
         self._sessions.add(session)
         self._connection.listeners[session] = self._hear
-        tell = self._connection.tell
-        tell("Fetch.enable", session, patterns=[{"urlPattern": "*"}])
-        tell(
-            "Target.setAutoAttach",
-            session,
-            autoAttach=True,
-            waitForDebuggerOnStart=True,
-            flatten=True,
-        )
-        if has_window:
-            tell("Page.enable", session)
-            tell("Runtime.enable", session)
-            tell("Page.addScriptToEvaluateOnNewDocument", session, source=script("watch"))
-        tell("Runtime.runIfWaitingForDebugger", session)
 
     def _hear(self, session: str, event: str, params: Message) -> None:
         """Pass an event from the connection's thread to this tab's loop."""
@@ -144,6 +117,9 @@ class Tab:
             if top and not _is_for_the_browser(reply):
                 self._end(reply)
                 return
+            is_large_script = paused["resourceType"] == "Script" and len(reply.body) > LARGE_SCRIPT
+            if is_large_script and "networkId" in paused:
+                self.compiling_since[paused["networkId"]] = time.monotonic()
             self._connection.tell(
                 "Fetch.fulfillRequest", session, requestId=request, **fulfilment(reply)
             )
@@ -159,8 +135,15 @@ class Tab:
             "Fetch.failRequest", session, requestId=request, errorReason="Aborted"
         )
 
+    def _on_loaded(self, _: str, request: Message) -> None:
+        if self.compiling_since.pop(request["requestId"], None):
+            self._relay.last_reply = time.monotonic()
+
     def _on_child(self, _: str, child: Message) -> None:
-        self._take_over(child["sessionId"], has_window=child["targetInfo"]["type"] == "iframe")
+        session, has_window = child["sessionId"], child["targetInfo"]["type"] == "iframe"
+        self._listen(session)
+        for answer in take_over(self._connection, session, has_window=has_window):
+            answer.cancel()  # a paused child gives none until it has been told to run
 
     def _on_child_gone(self, _: str, child: Message) -> None:
         self._forget(child["sessionId"])
@@ -190,7 +173,5 @@ class Tab:
 
 
 def _is_for_the_browser(reply: Reply) -> bool:
-    """Whether it is a page or leads to one, and not a file or an error."""
-    if reply.status in REDIRECTS:
-        return True
-    return reply.status < 300 and "html" in (reply.content_type.lower() or "html")
+    """Whether it is a page or leads to one, and not some other file."""
+    return reply.status in REDIRECTS or "html" in (reply.content_type.lower() or "html")

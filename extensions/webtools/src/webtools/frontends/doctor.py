@@ -16,6 +16,7 @@ from webtools.base.errors import WebError
 from webtools.base.settings import NAMES, PROVIDERS, Settings, config_path, load
 from webtools.base.store import Cache
 from webtools.base.text import one_line
+from webtools.browser import checkup
 from webtools.net.client import Client
 from webtools.net.environment import NO_AUTHORITIES, has_authorities, tls_context
 from webtools.net.reply import Reply
@@ -40,6 +41,7 @@ async def report() -> tuple[str, bool]:
     else:
         sections["Settings"] = [_setting(settings, name) for name in NAMES], True
         sections["Network"] = _network(settings)
+        sections["Browser"] = await checkup.check(settings)
         sections[f'Providers (test search: "{PROBE.text}")'] = await _providers(settings)
     well = all(well for _, well in sections.values())
     text = "".join(

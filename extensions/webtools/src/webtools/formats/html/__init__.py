@@ -24,7 +24,7 @@ def read(
 ) -> Document:
     """Read a page. `charset` is the label in its Content-Type header, if any."""
     tree = _parse(data, charset)
-    scripted = tree.select_one("script") is not None
+    scripted = walls.is_active(tree)
     threads.prepare(tree, data)
     declared = metadata.declared(tree)
     document, layout = _read_tree(tree, data, url)

@@ -14,6 +14,7 @@ from webtools.document import Block
 MAX_WALL_CHARS = 1500
 MAX_BARE_CHARS = 300  # with this little text, a demand is all that the page has to say
 MAX_SHELL_CHARS = 60  # beside its plea for scripts: the site's name, a link or two
+MIN_COMPLETE_CHARS = 500  # of main content; under 2 in 100 complete pages have less
 
 # Markup of the challenge itself, not the sensors that the same vendors add to ordinary pages.
 _MARKS = (
@@ -51,7 +52,17 @@ _DEMAND = re.compile(
     r"|your request is being verified|the requested url was rejected"
 )
 _MACHINERY = re.compile(rb"captcha|turnstile|challenge-platform|challenge-form", re.IGNORECASE)
-_MOUNTS = "#root, #app, #__next, #__nuxt, #swagger-ui, app-root, redoc"  # where scripts draw
+# What a browser runs or loads. Data, such as JSON-LD, adds nothing to a page.
+_ACTIVE = (
+    "script:is(:not([type]), [type=''], [type=module], [type*=javascript i], [type*=babel]),"
+    "iframe[src], frame[src]"
+)
+MOUNTS = (  # where scripts draw
+    "#root, #app, #__next, #__nuxt, #___gatsby, #swagger-ui, app-root, redoc, rapi-doc"
+)
+_SPLASH = "[aria-busy=true], [class*=splash], [class*=spinner], [class*=skeleton]"
+AROUND_CONTENT = "header:not(:has(p)), nav, footer, [role=navigation], [role=contentinfo], noscript"
+_TEMPLATE = re.compile(r"\{\{[^{}]{1,100}\}\}")
 _PLEA = re.compile(
     r"(enable|turn on|activate|allow)\b.{0,30}\bjavascript"
     r"|(requires?|needs?|without|not support) javascript(\W*$|[.!]| to | and | in | for )"
@@ -85,13 +96,42 @@ def refuse_challenge(data: bytes, title: str, blocks: Sequence[Block]) -> None:
         )
 
 
+def is_active(tree: Document) -> bool:
+    """Whether a browser could show more than the page's own text. Ask before `remove_unseen`."""
+    return tree.select_one(_ACTIVE) is not None
+
+
 def need_for_scripts(tree: Document, blocks: Sequence[Block]) -> Literal["", "thin", "shell"]:
-    """What a page that has scripts lacks without them. Its main content is marked already."""
-    if not is_short(blocks):
+    """What an active page lacks without a browser. Its main content is marked already.
+
+    The tree is of no use afterwards.
+    """
+    main_chars = accumulate(len(block.plain) for block in blocks if block.main)
+    has_little = all(chars < MIN_COMPLETE_CHARS for chars in main_chars)
+    if not has_little and not is_short(blocks):
         return ""
     lines = [line for block in blocks if (line := block.plain.strip().lower())]
     rest = [line for line in lines if not _PLEA.search(line)]
-    waits = len(rest) < len(lines) or any(not e.text.strip() for e in tree.select(_MOUNTS))
-    if not lines or (waits and sum(map(len, rest)) < MAX_SHELL_CHARS):
+    waits = len(rest) < len(lines) or has_empty(tree, MOUNTS)
+    if not has_little:
+        return "thin" if waits else ""
+    is_bare = sum(map(len, rest)) < MAX_SHELL_CHARS
+    if not lines or (is_bare and (waits or tree.select_one(_SPLASH))):
         return "shell"
-    return "thin" if waits else ""
+    return "shell" if _is_hollow(tree) else "thin"
+
+
+def has_empty(tree: Document, selector: str) -> bool:
+    return any(not element.text.strip() for element in tree.select(selector))
+
+
+def _is_hollow(tree: Document) -> bool:
+    """Whether menus, a footer and perhaps a title stand around a place that is empty."""
+    tree.remove(AROUND_CONTENT)
+    # A title may be all that a page has to say, unless it heads a <main> with an empty part.
+    if has_empty(tree, "main > :is(div, section)") or _TEMPLATE.search(tree.text):
+        tree.remove("h1")
+    text = _TEMPLATE.sub("", tree.text).strip().lower()
+    if text:
+        return len(text) < MAX_SHELL_CHARS and bool(_PLEA.search(text))
+    return tree.select_one("body *") is not None and tree.select_one("img") is None
