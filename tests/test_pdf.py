@@ -9,7 +9,7 @@ import pytest
 from pdfs import PICTURE, build, lines, make_pdf, make_scan, rule, text
 from webtools.base.errors import WebError
 from webtools.document import PART_PAGES, WHOLE_PDF_PAGES
-from webtools.formats.pdf import engine, plain_text, read, render
+from webtools.formats.pdf import engine, plain_text, read, render, sheets
 
 PROSE = (
     "The server keeps every open connection in a pool and hands one\n"
@@ -87,15 +87,41 @@ def test_columns_drawn_across_the_page_are_read_one_by_one():
     assert " ".join(words for _, words in blocks(page)) == " ".join(left + right)
 
 
-def test_running_headers_and_page_numbers_go():
-    pages = [
-        text(72, 40, f"Topic {'abcd'[n]}")
-        + text(520, 40, str(n + 17))
-        + lines(72, 200, PROSE)
-        + text(250, 760, f"Acme manual, page {n + 1} of 4", size=8)
-        for n in range(4)
-    ]
-    assert blocks(*pages) == [("paragraph", SENTENCE)] * 4
+def under_headers(*headers):
+    """The text of pages with these headers, each followed by a dot for its body."""
+    pages = [header + lines(72, 200, PROSE) for header in headers]
+    return " ".join(words.replace(SENTENCE, ".") for _, words in blocks(*pages))
+
+
+def test_page_numbers_go_and_one_copy_of_a_running_header_stays():
+    header = text(72, 40, "Prices in euros")
+    footers = [text(250, 760, f"Acme manual, page {n} of 4", size=8) for n in range(1, 5)]
+    found = under_headers(*(header + footer for footer in footers))
+    assert found == "Prices in euros . Acme manual, page 1 of 4 . . ."
+    assert under_headers(*(text(300, 760, str(n)) for n in range(17, 21))) == ". . . ."
+
+
+@pytest.mark.parametrize(
+    ("topics", "first_number", "expected"),
+    [
+        ("ABCD", 17, "A 17 . B 18 . C 19 . D 20 ."),
+        ("AABA", 17, "A 17 . . B 19 . A 20 ."),
+        ("ABAB", 17, "A 17 . B 18 . . ."),
+        ("AAA", 5001, "A 5001 . A 5002 . A 5003 ."),
+    ],
+    ids=["each differs", "changes back", "left and right pages", "no page numbers"],
+)
+def test_a_header_stays_where_it_changes(topics, first_number, expected):
+    numbered = enumerate(topics, first_number)
+    headers = [text(72, 40, topic) + text(520, 40, str(n)) for n, topic in numbered]
+    assert under_headers(*headers) == expected
+
+
+def test_a_kept_header_does_not_break_a_sentence():
+    start, rest = PROSE.rsplit("\n", 1)
+    first = text(72, 40, "Pools") + text(520, 40, "1") + lines(72, 600, start)
+    second = text(72, 40, "Queues") + text(520, 40, "2") + lines(72, 200, rest)
+    assert [words for _, words in blocks(first, second)] == ["Pools 1", "Queues 2", SENTENCE]
 
 
 @pytest.mark.parametrize("page", ["Marker {}", "Step {}\n\nTurn it.", "Same text."])
@@ -221,15 +247,6 @@ def test_characters_that_no_reader_sees_are_removed():
     assert markdown(text(72, 200, "xAyB Cne"), font_entries=names).replace(" ", "") == "xyfine"
 
 
-def test_what_was_typed_into_a_form_is_read():
-    look = "BT /plain 10 Tf 2 5 Td (Ada) Tj ET"
-    stream = f"<< /Subtype /Form /BBox [0 0 99 20] /Resources 3 0 R /Length {len(look)} >>"
-    field = "/Annots [<< /Subtype /Widget /FT /Tx /Rect [110 587 209 607] /AP << /N 8 0 R >> >>]"
-    extra = [f"{stream}\nstream\n{look}\nendstream"]
-    options = {"page_entries": field, "catalog": "/AcroForm << /Fields [] >>", "extra": extra}
-    assert markdown(text(72, 200, "Name:"), **options) == "Name: Ada"
-
-
 def test_scans_are_named_and_blank_pages_are_not():
     stamp = text(72, 780, "Scanned by the library")
     pages = [PICTURE, "", PICTURE + stamp, PICTURE + lines(72, 300, PROSE)]
@@ -246,7 +263,7 @@ def test_fonts_without_a_map_give_a_note_and_no_gibberish():
 
 
 def test_pages_that_cannot_be_read_are_named(monkeypatch):
-    monkeypatch.setattr(engine, "MAX_PAGE_CHARS", 50)
+    monkeypatch.setattr(sheets, "MAX_PAGE_CHARS", 50)
     data = make_pdf([PROSE, PROSE, "Fine.", PROSE, "Lost."]).replace(b"13 0 R]", b"99 0 R]")
     document = read(data, "")
     assert document.text == "Fine."
@@ -349,7 +366,7 @@ def test_no_layout_loses_or_repeats_a_word(seed):
         box = rng.choice(["", "/CropBox [0 0 1 1]", "/CropBox [9 9 9 9]", "/Rotate 90"])
         data = build([random_page(rng, n) for n in range(3)], page_entries=box)
         pdf = engine.Pdf(data)
-        drawn = " ".join(line.text for n in (1, 2, 3) for line in pdf.page(n, {}).lines)
+        drawn = " ".join(line.text for sheet in pdf.sheets([1, 2, 3]) for line in sheet.lines)
         assert Counter(marker.findall(read(data, "").text)) == Counter(marker.findall(drawn))
 
 

@@ -8,29 +8,33 @@ from collections import defaultdict
 
 from webtools.base.text import MAX_TITLE, one_line, ranges
 from webtools.document import PART_PAGES, WHOLE_PDF_PAGES, Block, Document
+from webtools.formats.pdf.annotations import MAX_ANNOTATIONS
 from webtools.formats.pdf.engine import Pdf
 from webtools.formats.pdf.flow import Spacing, find_units, join_broken
+from webtools.formats.pdf.glyphs import UNKNOWN
 from webtools.formats.pdf.headings import Bookmark, mark_headings
-from webtools.formats.pdf.lines import HYPHEN, Page, Unit
+from webtools.formats.pdf.lines import HYPHEN, Sheet, Unit
 from webtools.formats.pdf.margins import strip_margins
-from webtools.formats.pdf.tables import find_tables
-from webtools.formats.pdf.words import Fonts
-from webtools.formats.pdf.writing import Writer, tidy
+from webtools.formats.pdf.tables import carry_headers, find_tables
+from webtools.formats.pdf.writing import Joiner, tidy, write_sheet
 
 LONGEST_SIDE = 1568  # pixels; vision models scale a larger picture down to about this size
 
 _NO_TITLE = re.compile(
     r"(?i)^(untitled|\(anonymous|microsoft \w+ - |\W*$)|\.(dvi|docx?|tex|pdf|indd|html?)$|\d\.\.\d"
 )
-_long: list[Pdf] = []  # the latest long file: opening it again would add a quarter to each part
+_long: list[Pdf] = []  # the latest long file: opening it again would cost as much as a part
 
 
 def read(data: bytes, url: str, first: int = 1) -> Document:
-    """Read a whole file or, if it is long, the part that starts at page `first`."""
+    """Read a whole file or, if it is long, the part that starts at page `first`.
+
+    A long file's bookmarks come with its first part.
+    """
     collecting = gc.isenabled()
     gc.disable()  # the words hold no cycles, and searching them for some takes a tenth of the time
     try:
-        return _read(data, url, first)
+        return _read(_open(data), url, first)
     finally:
         if collecting:
             gc.enable()
@@ -46,38 +50,11 @@ def plain_text(data: bytes, first: int, count: int) -> list[str]:
     return [tidy(pdf.characters(number).replace(HYPHEN, "")) for number in numbers]
 
 
-def _open(data: bytes) -> Pdf:
-    pdf = _long[0] if _long and _long[0].data == data else Pdf(data)
-    _long[:] = [pdf] if pdf.count > WHOLE_PDF_PAGES else []
-    return pdf
-
-
-def _read(data: bytes, url: str, first: int) -> Document:
-    pdf = _open(data)
-    numbers = range(1, pdf.count + 1)
-    if long := pdf.count > WHOLE_PDF_PAGES:
-        numbers = numbers[first - 1 : first - 1 + PART_PAGES]
-    fonts: Fonts = {}
-    pages = [pdf.page(number, fonts) for number in numbers]
-    cover, blocks = _lay_out(pages, pdf.bookmarks)
-    if _NO_TITLE.search(title := pdf.title):
-        title = cover if 1 in numbers else _lay_out([pdf.page(1, fonts)], [])[0]
-    return Document(
-        one_line(title, MAX_TITLE),
-        blocks,
-        url,
-        notes=_notes(pdf, pages),
-        page_count=pdf.count,
-        scans=[page.number for page in pages if page.scan],
-        bookmarks=list(pdf.bookmarks) if long and first == 1 else [],
-    )
-
-
 def render(data: bytes, page: int) -> bytes:
     """Return a page, counted from 1, as a PNG."""
     width, height, pixels = Pdf(data).pixels(page, LONGEST_SIDE)
     rows = b"".join(b"\0" + pixels[at : at + 3 * width] for at in range(0, len(pixels), 3 * width))
-    header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
+    header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)  # 8 bits for each of 3 colours
     chunks = b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"
     return b"\x89PNG\r\n\x1a\n" + b"".join(
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
@@ -85,34 +62,85 @@ def render(data: bytes, page: int) -> bytes:
     )
 
 
-def _lay_out(pages: list[Page], marks: list[Bookmark]) -> tuple[str, list[Block]]:
+def _open(data: bytes) -> Pdf:
+    pdf = _long[0] if _long and _long[0].data == data else Pdf(data)
+    _long[:] = [pdf] if pdf.count > WHOLE_PDF_PAGES else []
+    return pdf
+
+
+def _read(pdf: Pdf, url: str, first: int) -> Document:
+    numbers = range(1, pdf.count + 1)
+    is_long = pdf.count > WHOLE_PDF_PAGES
+    if is_long:
+        numbers = numbers[first - 1 : first - 1 + PART_PAGES]
+    sheets = pdf.sheets(numbers)
+    shown_title, blocks = _lay_out(sheets, pdf.bookmarks)
+    title = pdf.title
+    if _NO_TITLE.search(title):
+        title = shown_title if 1 in numbers else _lay_out(pdf.sheets([1]), [])[0]
+    return Document(
+        one_line(title, MAX_TITLE),
+        blocks,
+        url,
+        notes=_page_notes(sheets) + _file_notes(pdf),
+        page_count=pdf.count,
+        scans=[sheet.number for sheet in sheets if sheet.needs_picture],
+        bookmarks=list(pdf.bookmarks) if is_long and first == 1 else [],
+    )
+
+
+def _lay_out(sheets: list[Sheet], bookmarks: list[Bookmark]) -> tuple[str, list[Block]]:
     """The title as page 1 shows it, and the blocks."""
-    spacing = Spacing(pages)
-    strip_margins(pages, spacing.body)
-    found: dict[int, list[Unit]] = {page.number: [] for page in pages}
-    for page in pages:
-        for part in find_tables(page):
-            found[page.number] += [part] if isinstance(part, Unit) else find_units(part, spacing)
-    title = mark_headings(found, marks, spacing.body)
-    join_broken(list(found.values()), spacing.body)
-    writer = Writer([line for page in pages for line in page.lines])
+    spacing = Spacing(sheets)
+    strip_margins(sheets, spacing.body)
+    units = {sheet.number: _find_units(sheet, spacing) for sheet in sheets}
+    title = mark_headings(units, bookmarks, spacing.body)
+    join_broken(list(units.values()), spacing.body)
+    carry_headers(list(units.values()))
+    joiner = Joiner([line for sheet in sheets for line in sheet.lines])
     blocks = []
-    for number, page_units in found.items():
-        blocks.append(Block("page", "", level=number))
-        blocks += (block for block in writer.blocks(page_units) if block.text.strip())
-    return writer.join(title), blocks
+    for sheet in sheets:
+        blocks += write_sheet(sheet, units[sheet.number], joiner)
+    return joiner.join(title), blocks
 
 
-def _notes(pdf: Pdf, pages: list[Page]) -> list[str]:
-    faults = defaultdict(list)
-    for page in pages:
-        if page.fault:
-            faults[page.fault].append(page.number)
-    notes = [f"The text of {ranges(ns, 'page')} was not read: {why}." for why, ns in faults.items()]
-    if b"%%EOF" not in pdf.data[-65536:].rstrip(b"\0")[-2048:]:
+def _find_units(sheet: Sheet, spacing: Spacing) -> list[Unit]:
+    units: list[Unit] = []
+    for part in find_tables(sheet):
+        units += [part] if isinstance(part, Unit) else find_units(part, spacing)
+    return units
+
+
+def _page_notes(sheets: list[Sheet]) -> list[str]:
+    pages = defaultdict(list)  # for each note, with {} where they are named
+    for sheet in sheets:
+        if sheet.fault:
+            pages[f"The text of {{}} was not read: {sheet.fault}."].append(sheet.number)
+        if sheet.has_unknown_symbols:
+            pages[f"{UNKNOWN} on {{}} is a symbol that its font does not name."].append(
+                sheet.number
+            )
+        if sheet.has_formulas:
+            pages["Fractions and limits in the formulas on {} lost their shape."].append(
+                sheet.number
+            )
+        if sheet.has_picture:
+            pages["The large pictures on {} were not read."].append(sheet.number)
+        if sheet.has_more_annotations:
+            note = (
+                f"Only the first {MAX_ANNOTATIONS:,} links, fields and comments of {{}} were read."
+            )
+            pages[note].append(sheet.number)
+    return [note.format(ranges(numbers, "page")) for note, numbers in pages.items()]
+
+
+def _file_notes(pdf: Pdf) -> list[str]:
+    notes = []
+    end = pdf.data[-65536:].rstrip(b"\0")[-2048:]  # some programs pad a file with zeros
+    if b"%%EOF" not in end:
         notes.append("This PDF is cut short, so some of its text may be missing.")
     if pdf.attachments:
         notes.append(f"Files attached to this PDF ({pdf.attachments}) were not read.")
-    if pdf.scripted:
+    if pdf.is_xfa:
         notes.append("This PDF is an XFA form, whose fields were not read.")
     return notes

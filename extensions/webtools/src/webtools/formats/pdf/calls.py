@@ -17,7 +17,8 @@ _BATCH = 512
 
 
 def _unchecked(function: Any, result: Any = ctypes.c_int, takes: Any = None) -> Any:
-    bare: Any = ctypes.PYFUNCTYPE(result)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+    address = ctypes.cast(function, ctypes.c_void_p).value or 0
+    bare: Any = ctypes.PYFUNCTYPE(result)(address)
     bare.argtypes = takes
     return bare
 
@@ -29,7 +30,7 @@ class _Batched:
         self._function, self._width = _unchecked(function, None), width
         self._values = array(code, [0] * width * _BATCH)
         memory, size = ctypes.c_char.from_buffer(self._values), self._values.itemsize
-        self._slots = [
+        self._slots = [  # for each pointer argument, where each item of a batch writes to
             [ctypes.byref(memory, (n * width + k) * size) for n in range(_BATCH)]
             for k in range(pointers)
         ]
@@ -39,7 +40,8 @@ class _Batched:
         found = self._values[:0]
         for start in range(0, len(items), _BATCH):
             batch = items[start : start + _BATCH]
-            deque(map(self._function, *map(repeat, before), batch, *self._slots), 0)
+            results = map(self._function, *map(repeat, before), batch, *self._slots)
+            deque(results, maxlen=0)  # makes the calls, without a loop in Python
             found += self._values[: len(batch) * self._width]
         return [found[k :: self._width] for k in range(self._width)]
 
@@ -47,15 +49,34 @@ class _Batched:
 characters = _unchecked(raw.FPDFText_GetText)
 code_point = _unchecked(raw.FPDFText_GetUnicode)
 generated = _unchecked(raw.FPDFText_IsGenerated)
+is_hyphen = _unchecked(raw.FPDFText_IsHyphen)
 unmapped = _unchecked(raw.FPDFText_HasUnicodeMapError)
 font_size = _unchecked(raw.FPDFText_GetFontSize, ctypes.c_double)
 text_object = _unchecked(raw.FPDFText_GetTextObject, ctypes.c_void_p)
 font = _unchecked(raw.FPDFTextObj_GetFont, ctypes.c_void_p, [ctypes.c_void_p])
-font_name = _unchecked(raw.FPDFFont_GetBaseFontName)
+_font_name = _unchecked(raw.FPDFFont_GetBaseFontName)
 page_object = _unchecked(raw.FPDFPage_GetObject, ctypes.c_void_p)
+group_size = _unchecked(raw.FPDFFormObj_CountObjects)
+group_object = _unchecked(
+    raw.FPDFFormObj_GetObject, ctypes.c_void_p, [ctypes.c_void_p, ctypes.c_ulong]
+)
 object_type = _unchecked(raw.FPDFPageObj_GetType, takes=[ctypes.c_void_p])
 
 origins = _Batched(raw.FPDFText_GetCharOrigin, "d", 2, 2)  # x, y
 char_boxes = _Batched(raw.FPDFText_GetLooseCharBox, "f", 4, 1)  # left, top, right, bottom
 matrices = _Batched(raw.FPDFText_GetMatrix, "f", 6, 1)
 bounds = _Batched(raw.FPDFPageObj_GetBounds, "f", 4, 4)  # left, bottom, right, top
+
+
+def font_name(address: int | None) -> str:
+    name = ctypes.create_string_buffer(128)
+    _font_name(ctypes.c_void_p(address), name, ctypes.c_size_t(len(name)))
+    return name.value.decode("latin-1")
+
+
+def string(function: Any, *arguments: Any) -> str:
+    """The result of a function that writes UTF-16 into a buffer, after telling its length."""
+    length = function(*arguments, None, 0)
+    buffer = (ctypes.c_ushort * (length // 2 + 1))()
+    function(*arguments, buffer, length)
+    return bytes(buffer).decode("utf-16-le", "ignore").rstrip("\0")

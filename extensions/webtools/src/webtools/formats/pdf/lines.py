@@ -1,4 +1,8 @@
-"""A page as lines of placed words. Lengths are in points; y grows downwards."""
+"""A page as lines of placed words.
+
+Places are in points, and y grows downwards. Thresholds in this package are in ems, that is in
+multiples of the font's size, unless their comment gives another unit.
+"""
 
 from __future__ import annotations
 
@@ -8,92 +12,127 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count, pairwise
+from operator import attrgetter
 from typing import Literal, NamedTuple, TypeVar
+
+from webtools.formats.pdf.fonts import Font
 
 T = TypeVar("T")
 
 HYPHEN = "\ufffe"  # PDFium's mark for a hyphen that ends a line
-RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
-WIDE_GAP = 0.8  # font sizes; a space is about a third of one
+FIRST_CJK = "\u2e80"  # the scripts from here on are written without spaces
+RAISED = str.maketrans("0123456789+-−–abcdeijkmnptx", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻ᵃᵇᶜᵈᵉⁱʲᵏᵐⁿᵖᵗˣ")
 BULLETS = "•◦▪▫■□●○‣⁃∙·►▶➢➤✓❖◆\uf0b7\uf0a7\uf0d8\uf0fc\uf076\uf06c"  # the last are Symbol fonts'
-MARKER = re.compile(rf"[{BULLETS}*∗–-]|\(?(\d{{1,3}}|[a-z]|[ivx]{{2,4}})[.)]|\[\w{{1,8}}\]")
+# What starts an item: a bullet, a number, a reference's label or a tick box.
+MARKER = re.compile(rf"[{BULLETS}*∗–-]|\(?(\d{{1,3}}|[a-z]|[ivx]{{2,4}})[.)]|\[(\w{{1,8}}| )\]")
 CAPTION = re.compile(r"(?i)(fig(ure|\.)?|tab(le|elle|\.)|abbildung|listing|[表図图]) ?[A-Z]?\d")
 
+WIDE_GAP = 0.8  # a space is about a third of an em
+SMALL = 0.85  # powers and footnote marks are smaller than this
+POWER_RISE = 0.2  # a power stands at least this high above the baseline
+POWER_GAP = 0.2  # and at most this far from its base
+BASELINE_SHIFT = 0.52  # a word that is higher or lower than this is on another line
+STEP_BACK = 2  # so is a word that ends this far before the previous one
+LARGE_SIGN_SHIFT = 0.9  # a sum's sign within a sentence is higher than that
+SAME_ROW = 0.4  # lines whose baselines are closer stand side by side
+MARGIN_SHARE = 0.17  # of a page's height, at its top and at its bottom
+
 _POWER = re.compile(r"[-−–]?[0-9]+[.,;)]?")
-_BOLD = re.compile(r"bold|black|heavy|demi|medi(?!um)|[-.]bd?i?$|^(cm|ec|sf)\w*bx", re.I)
-_MONO = re.compile(r"mono(?!type)|courier|consol|menlo|typewriter|^(cm|ec|sf|tx|t1x)\w*tt", re.I)
+
+WordRow = tuple[float, str, float, float, float, Font, float, int, int]  # the fields of `Words`
 
 
-class Font:
-    """A typeface. Its name may say nothing, so whether it is monospaced is also measured."""
+class Words(NamedTuple):
+    """A page's words, with an entry for each in every list. An object for each costs more."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.bold = bool(_BOLD.search(name))
-        self.mono = bool(_MONO.search(name))
-        self.unsure = not self.mono
-        self._pitches: dict[str, float] = {}  # of sample words: a letter's width, in font sizes
-
-    def measure(self, word: str, ems: float) -> None:
-        if self.unsure and len(word) > 2 and word.isascii() and word.isalpha():
-            self._pitches[word] = ems / len(word)
-            if len(pitches := sorted(self._pitches.values())) >= 6:
-                self.mono = pitches[-2] - pitches[1] < 0.004
-                self.unsure = len(pitches) < 12
-
-
-@dataclass(slots=True, eq=False)
-class Words:
-    """Each list has an entry for each word. An object for each word would cost more."""
-
+    starts: list[float]  # where it comes among the page's characters
     texts: list[str]
     lefts: list[float]
     rights: list[float]
     ys: list[float]  # of the baseline
     fonts: list[Font]
     sizes: list[float]
-    turns: list[int]  # the quarter turns of the page that make it upright; its place supposes them
-    seams: list[int]  # not 0 if a gap comes before it, but no space character
+    turns: list[int]  # quarter turns of the page that make it upright; places are after turning
+    seams: list[int]  # not 0 if the gap before it holds no space character, as between two cells
+
+    @classmethod
+    def of(cls, rows: Iterable[WordRow]) -> Words:
+        """The words of `rows`, sorted by where they start."""
+        ordered = sorted(rows, key=lambda row: row[0])
+        return cls._make([row[column] for row in ordered] for column in range(len(cls._fields)))
+
+    def rows(self) -> list[WordRow]:
+        return list(zip(*self, strict=True))
 
 
-class Line(Words):
+class LinkedWord(str):
+    """A word whose characters from `start` to `end` lead to `target`."""
+
+    start: int
+    end: int
+    target: str
+
+    @classmethod
+    def of(cls, text: str, start: int, end: int, target: str) -> LinkedWord:
+        word = cls(text)
+        word.start, word.end, word.target = start, end, target
+        return word
+
+
+class Line:
     """Those of `words` from `start` to `end`, which are drawn one after another on one baseline."""
 
-    def __init__(self, words: Words, start: int, end: int | None, cuts: Iterable[int] = ()) -> None:
+    def __init__(
+        self, words: Words | Line, start: int, end: int | None, cuts: Iterable[int] = ()
+    ) -> None:
         part = slice(start, end)
-        self.texts, self.turns, self.seams = words.texts[part], words.turns[part], words.seams[part]
-        self.lefts, self.rights, self.ys = words.lefts[part], words.rights[part], words.ys[part]
-        self.fonts, self.sizes = fonts, sizes = words.fonts[part], words.sizes[part]
+        self.texts: list[str] = words.texts[part]
+        self.lefts: list[float] = words.lefts[part]
+        self.rights: list[float] = words.rights[part]
+        self.ys: list[float] = words.ys[part]
+        self.fonts: list[Font] = words.fonts[part]
+        self.sizes: list[float] = words.sizes[part]
+        self.seams: list[int] = words.seams[part]
+        self.turn: int = words.turn if isinstance(words, Line) else words.turns[start]
         self.cuts = list(cuts)  # the indices of the words that follow a wide gap
-        self.short = False  # it ends where the writer ended it, and not for lack of room
-        ordered = sorted(sizes)
-        self.size: float = ordered[len(sizes) // 2]
-        self.y: float = self.ys[sizes.index(self.size)]
+        self.short = False  # its author ended it, although the next word had room
         self.left: float = min(self.lefts)
         self.right: float = max(self.rights)
-        self.turn: int = self.turns[0]
-        mixed = 2 * fonts.count(fonts[0]) <= len(fonts)
-        self.font: Font = max(fonts[:20], key=fonts.count) if mixed else fonts[0]
-        self.text: str = " ".join(self.texts)
-        if ordered[0] < 0.85 * ordered[-1]:
-            self.text = self.texts[0] + "".join(map(self._spaced, range(1, len(sizes))))
+
+        # The line's size, baseline and font are those of most of its words.
+        fonts, sizes = self.fonts, sorted(self.sizes)
+        self.size: float = sizes[len(sizes) // 2]
+        self.y: float = self.ys[self.sizes.index(self.size)]
+        self.font: Font = fonts[0]
+        if 2 * fonts.count(fonts[0]) <= len(fonts):
+            self.font = max(fonts[:20], key=fonts.count)
+        has_small_words = sizes[0] < SMALL * sizes[-1]
+        self.text: str = self.spell(self.texts) if has_small_words else " ".join(self.texts)
 
     def pieces(self) -> list[Line]:
         """The line, parted at its wide gaps."""
         if not self.cuts:
             return [self]
-        return [Line(self, *span) for span in pairwise([0, *self.cuts, len(self.texts)])]
+        return [Line(self, start, end) for start, end in pairwise([0, *self.cuts, len(self.texts)])]
 
-    def _spaced(self, at: int) -> str:
-        """A word with the space before it, or a power without one."""
-        text, em = self.texts[at], self.sizes[at - 1]
-        raised = self.sizes[at] < 0.85 * em and self.ys[at - 1] - self.ys[at] > 0.2 * em
-        if raised and self.lefts[at] - self.rights[at - 1] < 0.2 * em and _POWER.fullmatch(text):
-            return text.translate(RAISED)
-        return " " + text
+    def spell(self, texts: list[str]) -> str:
+        """Join `texts`, one for each word, with spaces. A power is raised and joins its base."""
+        parts = texts[:1]
+        for at in range(1, len(texts)):
+            if self.sizes[at] < SMALL * self.sizes[at - 1] and self._is_power(at):
+                parts.append(texts[at].translate(RAISED))
+            else:
+                parts.append(" " + texts[at])
+        return "".join(parts)
+
+    def _is_power(self, at: int) -> bool:
+        em = self.sizes[at - 1]
+        raised = self.ys[at - 1] - self.ys[at] > POWER_RISE * em
+        close = self.lefts[at] - self.rights[at - 1] < POWER_GAP * em
+        return raised and close and bool(_POWER.fullmatch(self.texts[at]))
 
 
-class Box(NamedTuple):
+class Rect(NamedTuple):
     left: float
     top: float
     right: float
@@ -103,27 +142,39 @@ class Box(NamedTuple):
     def area(self) -> float:
         return (self.right - self.left) * (self.bottom - self.top)
 
-    def turned(self, turns: int) -> Box:
-        left, top, right, bottom = self
-        return Box(-bottom, left, -top, right).turned(turns - 1) if turns else self
+    def turned(self, turns: int) -> Rect:
+        """Where it lies once the page has made that many quarter turns."""
+        if not turns:
+            return self
+        return Rect(-self.bottom, self.left, -self.top, self.right).turned(turns - 1)
 
 
 @dataclass
-class Page:
+class Sheet:
+    """What is on one page of the file."""
+
     number: int
-    box: Box
+    edges: Rect
     lines: list[Line] = field(default_factory=list)  # in drawing order
-    shapes: list[Box] = field(default_factory=list)  # around drawn lines and rectangles
+    shapes: list[Rect] = field(default_factory=list)  # around drawn lines and rectangles, turned
+    header: list[list[Line]] = field(default_factory=list)  # rows set aside from the top margin
+    footer: list[list[Line]] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
     turn: int = 0  # of most lines
-    scan: bool = False
+    has_links: bool = False
+    has_formulas: bool = False
+    has_picture: bool = False  # a large one, beside its text
+    has_unknown_symbols: bool = False
+    has_more_annotations: bool = False  # than were read
+    needs_picture: bool = False  # only a picture of the page shows what it says
     fault: str = ""  # why its text is missing
 
     def in_margin(self, line: Line) -> bool:
-        _, top, _, bottom = self.box.turned(line.turn)
-        return min(line.y - top, bottom - line.y) < 0.17 * (bottom - top)
+        _, top, _, bottom = self.edges.turned(line.turn)
+        return min(line.y - top, bottom - line.y) < MARGIN_SHARE * (bottom - top)
 
 
-Grid = list[list[list[Line]]]  # rows of cells of lines
+TableRow = list[list[Line]]  # the lines of each cell
 
 
 @dataclass(slots=True)
@@ -133,9 +184,10 @@ class Unit:
     kind: Literal["paragraph", "code", "heading", "table", "terms"]
     lines: list[Line]
     margin: float = 0  # where a paragraph's full lines end, or where code's indentation starts
-    level: int = 0  # of a heading; of a table, 1 if it has a header
+    level: int = 0  # of a heading
     label: list[Line] = field(default_factory=list)  # before a heading, such as "Chapter 3"
-    rows: Grid = field(default_factory=list)
+    rows: list[TableRow] = field(default_factory=list)
+    has_header: bool = False  # the first of `rows` names the columns
 
 
 def has_leader(text: str) -> bool:
@@ -148,7 +200,26 @@ def commonest(values: Iterable[T]) -> T:
     return max(counts, key=counts.__getitem__)
 
 
+def most(values: Iterable[object]) -> bool:
+    """Whether more than half of `values` are true."""
+    return sum(1 if value else -1 for value in values) > 0
+
+
+def group_by_baseline(lines: list[Line]) -> list[list[Line]]:
+    """The lines that stand side by side, from the top of the page down."""
+    rows: list[list[Line]] = []
+    y = -math.inf
+    for line in sorted(lines, key=attrgetter("y")):
+        if line.y - y > SAME_ROW * line.size:
+            rows.append([])
+            y = line.y
+        rows[-1].append(line)
+    return rows
+
+
 def make_lines(words: Words) -> list[Line]:
+    if not words.texts:
+        return []
     lines: list[Line] = []
     cuts: list[int] = []
     start = 0
@@ -156,11 +227,15 @@ def make_lines(words: Words) -> list[Line]:
     line_y, line_size, line_turn = words.ys[0], words.sizes[0], words.turns[0]
     places = zip(count(), words.lefts, words.rights, words.ys, words.sizes, words.turns)
     for index, left, right, y, size, turn in places:
+        # Nearly every word simply follows the one before, which this first test settles.
         if y != line_y or size != line_size or not -size < left - last_right < WIDE_GAP * size:
             em = max(size, line_size)
-            if abs(y - line_y) > 0.52 * em or right < last_left - 2 * em or turn != line_turn:
+            shift = LARGE_SIGN_SHIFT if words.fonts[index].large_signs else BASELINE_SHIFT
+            off_baseline = abs(y - line_y) > shift * em
+            if off_baseline or right < last_left - STEP_BACK * em or turn != line_turn:
                 lines.append(Line(words, start, index, cuts))
-                start, cuts, line_y, line_size, line_turn = index, [], y, size, turn
+                start, cuts = index, []
+                line_y, line_size, line_turn = y, size, turn
             elif left - last_right > WIDE_GAP * em:
                 cuts.append(index - start)
             if size > line_size:

@@ -1,171 +1,249 @@
 """The characters of a page as words, each with its place and font. `text` is PDFium's text page."""
 
-import ctypes
 import math
 import re
 from bisect import bisect
-from collections.abc import Iterable
-from functools import cache, partial
-from itertools import accumulate, compress, count, repeat
-from operator import attrgetter, itemgetter, neg, sub
-from typing import Any
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import accumulate, compress, count, pairwise, repeat
+from operator import attrgetter, sub
+from typing import Any, NamedTuple
 
 from webtools.formats.pdf import calls
-from webtools.formats.pdf.lines import HYPHEN, RAISED, Box, Font, Words
+from webtools.formats.pdf.fonts import Font, Fonts
+from webtools.formats.pdf.lines import FIRST_CJK, HYPHEN, POWER_RISE, RAISED, Rect, Words
 
-Fonts = dict[str | int, Font]  # by name, or by address if they have none
+MAX_WORD = 100  # characters; a longer word is not examined letter by letter
+MIN_SIZE, MAX_SIZE = 0.1, 1e5  # points
+
+# These are in heights of a character's box, which is a little over an em.
+LETTER_WIDTH = 0.6  # a word whose letters are wider on average may hide a space
+WIDTH_SLACK = 0.2  # for one wide letter in a short word
+SPACE = 0.12  # the narrowest gap that parts two words
+SPACED_OUT = 0.05  # if all letters of a word are this far apart, they are so for emphasis
+SPACE_WHEN_SPACED_OUT = 0.6
+
+SAME_WIDTH = 0.05  # points
+NO_WIDTH = (-1, 0.3)  # points; a space within this range only kerns two letters
+MAX_POWER_RISE = 0.65
+INDEX_DROP = 0.07  # an index stands at least this far below the baseline
+LINE_STEP = 0.8  # characters this far above one another are on different lines
 
 _WORD = re.compile(f"(\\S[^\\s{HYPHEN}]*+{HYPHEN}?)")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_LAST_DIGIT = re.compile(f"[0-9](?<=[^\\s{HYPHEN}].)(?![0-9])")
-_PLAUSIBLE = re.compile(r"\b(?=\w{0,3}[aeiouy])[A-Z]?[a-z\xa0-\xff]{2,}\b|[0-9.,\s]")
-_SUBSET_TAG = re.compile(r"^\w{6}\+|\+\w\w$")
-_TEX = str.maketrans("\x0b\x0c\x0e\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬃﬀﬁﬂﬃﬄ")
+# The last character of what may be a power: a number within a word, or a letter after a digit.
+_POWER_END = re.compile(f"[0-9](?:[a-z](?![a-z0-9])|(?<=[^\\s{HYPHEN}].)(?![0-9]))")
+_KERNED = re.compile("[A-Za-z] [a-z]")
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+Span = tuple[int, int]  # the indices of a word's first character and of the one after its last
 
 
-def read_characters(text: Any, total: int) -> str | None:
-    """One character for each of PDFium's indices, or None if they are gibberish."""
-    found = _read_span(text, 0, total)
-    sample = range(0, total, total // 16 + 1)
-    if 2 * sum(map(calls.unmapped, repeat(text), sample)) <= len(sample):
-        return found
-    # Without a map, PDFium gives the fonts' own codes. Those of TeX's bitmap fonts are near ASCII.
-    odd = len(_PLAUSIBLE.sub("", found))
-    return found.translate(_TEX) if odd <= 0.6 * len(re.sub(r"[.\s]", "", found)) else None
+class Places(NamedTuple):
+    """For each word, the origin of its first character and the box of its last. Here y grows up."""
+
+    lefts: list[float]
+    ys: list[float]
+    last_lefts: list[float]
+    tops: list[float]
+    rights: list[float]
+    bottoms: list[float]
 
 
-def _read_span(text: Any, start: int, total: int) -> str:
-    """PDFium's text leaves some characters out. Near those, ask for one at a time."""
-    buffer = bytearray(4 * total + 4)
-    length = calls.characters(text, start, total, ctypes.byref(ctypes.c_char.from_buffer(buffer)))
-    if len(found := buffer[: 2 * max(length - 1, 0)].decode("utf-16-le", "surrogatepass")) == total:
-        return found
-    if total > 200:
-        starts = range(start, start + total, 200)
-        return "".join(_read_span(text, at, min(200, start + total - at)) for at in starts)
-    codes = map(calls.code_point, repeat(text), range(start, start + total))
-    return "".join([HYPHEN if c == 2 else chr(c) if 0 < c < 0x110000 else " " for c in codes])
+class Styles(NamedTuple):
+    fonts: list[Font]
+    sizes: list[float]
+    turns: list[int]
 
 
-def read_words(text: Any, characters: str, known: Fonts, wary: bool) -> Words:
-    """Place each word by its first and last character. If `wary`, check all of its spaces."""
+def read_words(text: Any, characters: str, fonts: Fonts, kerns_with_spaces: bool) -> Words:
+    """Place each word by its first and last character."""
     parts = _WORD.split(characters)
     edges = list(accumulate(map(len, parts)))
-    texts, firsts, ends = parts[1::2], edges[:-1:2], edges[1::2]
-    lefts, ys, last_lefts, tops, rights, bottoms = _place(text, characters, firsts, ends)
+    texts, starts, ends = parts[1::2], edges[:-1:2], edges[1::2]
+    if not texts:
+        return Words.of([])
+    places = _place(text, starts, ends)
+    styles = read_styles(text, starts, fonts)
+
     # PDFium misses the spaces that some programs make by spacing letters, so that 6 and 1 read 61.
-    wary = wary or _hides_spaces(text, characters, firsts, list(map(len, texts)))
-    extents = zip(firsts, ends, lefts, last_lefts, tops, rights, bottoms, strict=True)
-    wide = (
-        (a, b)
-        for a, b, left, last, top, right, bottom in extents
-        if right - left > (0.6 * (b - a) + 0.2) * (top - bottom)
-        and abs(right - left - (b - a) * (right - last)) > 0.05  # and not just monospaced
+    spans = zip(starts, ends, strict=True)
+    if kerns_with_spaces or _hides_spaces(text, characters, starts, texts):
+        missed = _gaps(text, characters, spans)
+        false = _false_spaces(characters, ends, places)
+    else:
+        missed = _gaps(text, characters, _too_wide(spans, places))
+        false = set()
+    missed = sorted({*missed, *_line_changes(text, characters, starts, ends, places, styles)})
+    if missed:
+        starts = sorted(at for at in starts + missed if at - 1 not in false)
+        ends = sorted(at for at in ends + missed if at not in false)
+        texts = [characters[a:b].replace(" ", "") for a, b in zip(starts, ends, strict=True)]
+        places = _place(text, starts, ends)
+        styles = read_styles(text, starts, fonts)
+
+    if 2 * styles.turns.count(0) > len(texts):
+        _mark_powers(text, characters, texts, starts, places.ys, styles.sizes)
+    lefts, rights, ys = _upright(places, styles.turns)
+    if any(font.needs_samples for font in set(styles.fonts)):
+        for at in compress(count(), map(attrgetter("needs_samples"), styles.fonts)):
+            styles.fonts[at].measure(texts[at], (rights[at] - lefts[at]) / styles.sizes[at])
+    return Words(list(starts), texts, lefts, rights, ys, *styles, _seams(text, starts))
+
+
+def read_styles(text: Any, indices: Sequence[int], fonts: Fonts) -> Styles:
+    """The font, size and turn of the characters at `indices`."""
+
+    @cache
+    def font_at(address: int) -> Font:
+        return fonts.get(calls.font_name(address), address)
+
+    # The characters of one text object share their style, so one of them is asked.
+    owners = list(map(calls.text_object, repeat(text), indices))
+    samples = dict(zip(owners, indices, strict=True))
+    nominal_sizes = map(calls.font_size, repeat(text), samples.values())
+    matrices = calls.matrices(list(samples.values()), text)[:4]
+    scales = map(cache(_size_and_turn), nominal_sizes, *matrices)
+    scale_of = dict(zip(samples, scales, strict=True))
+    font_of = {owner: font_at(calls.font(owner)) for owner in samples}
+    return Styles(
+        fonts=[font_of[owner] for owner in owners],
+        sizes=[scale_of[owner][0] for owner in owners],
+        turns=[scale_of[owner][1] for owner in owners],
     )
-    if gaps := _gaps(text, characters, zip(firsts, ends, strict=True) if wary else wide):
-        false = _false_spaces(characters, ends, lefts, rights, ys) if wary else set()
-        firsts = sorted(at for at in firsts + gaps if at - 1 not in false)
-        ends = sorted(at for at in ends + gaps if at not in false)
-        texts = [characters[a:b].replace(" ", "") for a, b in zip(firsts, ends, strict=True)]
-        lefts, ys, last_lefts, tops, rights, bottoms = _place(text, characters, firsts, ends)
-    fonts, sizes, turns = _styles(text, firsts, known)
-    if 2 * turns.count(0) > len(turns):
-        _mark_powers(text, characters, texts, firsts, ys, sizes)
-    ys = list(map(neg, ys))
+
+
+def _size_and_turn(nominal_size: float, *matrix: float) -> tuple[float, int]:
+    a, b, c, d = (nominal_size * value for value in matrix)
+    height = abs(a * d - b * c) / (math.hypot(a, b) or 1)
+    size = round(height, 1) if MIN_SIZE < height < MAX_SIZE else MIN_SIZE
+    if abs(a) >= abs(b):
+        return size, 0 if a >= 0 else 2
+    return size, 1 if b > 0 else 3
+
+
+def _place(text: Any, starts: list[int], ends: list[int]) -> Places:
+    lasts = [end - 1 for end in ends]
+    return Places._make(map(finite, calls.origins(starts, text) + calls.char_boxes(lasts, text)))
+
+
+def finite(numbers: Iterable[float]) -> list[float]:
+    """The numbers, or zeros if an absurd scale has made one of them infinite."""
+    found = list(numbers)
+    return found if math.isfinite(sum(found)) else [0.0] * len(found)
+
+
+def _upright(places: Places, turns: list[int]) -> tuple[list[float], list[float], list[float]]:
+    """Each word's left, right and baseline, once the page is turned to make it upright."""
+    lefts, rights, ys = places.lefts, places.rights, [-y for y in places.ys]
     for at in compress(count(), turns):
-        lefts[at], ys[at], _, _ = Box(lefts[at], ys[at], lefts[at], ys[at]).turned(turns[at])
-        box = Box(last_lefts[at], -tops[at], rights[at], -bottoms[at])
-        rights[at] = box.turned(turns[at]).right
-    for at in compress(count(), map(attrgetter("unsure"), fonts)):
-        fonts[at].measure(texts[at], (rights[at] - lefts[at]) / sizes[at])
-    return Words(texts, lefts, rights, ys, fonts, sizes, turns, _seams(text, firsts))
+        origin = Rect(lefts[at], ys[at], lefts[at], ys[at]).turned(turns[at])
+        last = Rect(places.last_lefts[at], -places.tops[at], rights[at], -places.bottoms[at])
+        lefts[at], ys[at], rights[at] = origin.left, origin.top, last.turned(turns[at]).right
+    return lefts, rights, ys
 
 
-def _place(text: Any, characters: str, firsts: list[int], ends: list[int]) -> list[list[float]]:
-    """The origin of each word's leftmost character, and the box of its rightmost."""
-    lefts, rights = firsts.copy(), [end - 1 for end in ends]
-    for index in range(len(firsts)) if _RIGHT_TO_LEFT.search(characters) else ():
-        if _RIGHT_TO_LEFT.search(characters, firsts[index], ends[index]):
-            lefts[index], rights[index] = rights[index], lefts[index]
-    found = map(list, calls.origins(lefts, text) + calls.char_boxes(rights, text))
-    return [xs if math.isfinite(sum(xs)) else [0.0] * len(xs) for xs in found]
-
-
-def _hides_spaces(text: Any, characters: str, firsts: list[int], lengths: list[int]) -> bool:
+def _hides_spaces(text: Any, characters: str, starts: list[int], texts: list[str]) -> bool:
     """Whether the longest words have a space between two letters. Then any word may."""
-    longest = ((firsts[lengths.index(n)], n) for n in sorted(set(lengths))[-4:])
-    gaps = _gaps(text, characters, ((start, start + n) for start, n in longest))
+    lengths = list(map(len, texts))
+    longest = [(starts[lengths.index(length)], length) for length in sorted(set(lengths))[-4:]]
+    gaps = _gaps(text, characters, [(start, start + length) for start, length in longest])
     return any(characters[at - 1 : at + 1].isalpha() for at in gaps)
 
 
-def _false_spaces(characters: str, ends: list[int], lefts: Any, rights: Any, ys: Any) -> set[int]:
-    """The indices of the spaces without width, which the same programs use to kern letters."""
-    pairs = zip(ends, rights, lefts[1:], ys, ys[1:], strict=False)
-    touching = (
-        at for at, right, left, y, next_y in pairs if y == next_y and -1 < left - right < 0.3
-    )
-    return {at for at in touching if re.fullmatch("[A-Za-z] [a-z]", characters[at - 1 : at + 2])}
-
-
-def _gaps(text: Any, characters: str, words: Iterable[tuple[int, int]]) -> list[int]:
-    """The indices of the characters within `words` that stand a space after the one before."""
-    found: list[int] = []
-    for start, end in words:
-        if 1 < end - start < 100 and max(characters[start:end]) < "\u2e80":
-            lefts, tops, rights, bottoms = calls.char_boxes(range(start, end), text)
-            height, widths = tops[0] - bottoms[0], list(map(sub, lefts[1:], rights))
-            spaced_out = min(widths) > 0.05 * height
-            space = (0.6 if spaced_out else 0.12) * height
-            found += (at for at, width in enumerate(widths, start + 1) if width > space > 0)
+def _too_wide(spans: Iterable[Span], places: Places) -> list[Span]:
+    """The words that are wider than their letters explain."""
+    found = []
+    for (start, end), left, _, last_left, top, right, bottom in zip(spans, *places, strict=True):
+        if right - left > (LETTER_WIDTH * (end - start) + WIDTH_SLACK) * (top - bottom):
+            width_if_monospaced = (end - start) * (right - last_left)
+            if abs(right - left - width_if_monospaced) > SAME_WIDTH:
+                found.append((start, end))
     return found
 
 
-def _styles(text: Any, firsts: list[int], known: Fonts) -> Iterable[list[Any]]:
-    """The words' fonts, sizes and turns. Those of one text object share them."""
-    objects = list(map(calls.text_object, repeat(text), firsts))
-    samples = dict(zip(objects, firsts, strict=True))
-    looks = map(
-        cache(partial(_style, known)),
-        map(calls.font, samples),
-        map(calls.font_size, repeat(text), samples.values()),
-        *calls.matrices(list(samples.values()), text)[:4],
-    )
-    styles = list(map(dict(zip(samples, looks, strict=True)).__getitem__, objects))
-    return [list(map(itemgetter(part), styles)) for part in range(3)]
+def _is_examined(characters: str, start: int, end: int) -> bool:
+    return 1 < end - start < MAX_WORD and max(characters[start:end]) < FIRST_CJK
 
 
-def _style(known: Fonts, address: int, size: float, *matrix: float) -> tuple[Font, float, int]:
-    name = ctypes.create_string_buffer(128)
-    calls.font_name(ctypes.c_void_p(address), name, ctypes.c_size_t(len(name)))
-    face = _SUBSET_TAG.sub("", name.value.decode("latin-1"))
-    if (font := known.get(face or address)) is None:
-        font = known[face or address] = Font(face)
-    a, b, c, d = (size * value for value in matrix)
-    height = abs(a * d - b * c) / (math.hypot(a, b) or 1)
-    turn = (0 if a >= 0 else 2) if abs(a) >= abs(b) else (1 if b > 0 else 3)
-    return font, round(height, 1) if 0.1 < height < 1e5 else 0.1, turn
+def _gaps(text: Any, characters: str, spans: Iterable[Span]) -> list[int]:
+    """The indices of the characters within `spans` that stand a space after the one before."""
+    found: list[int] = []
+    for start, end in spans:
+        if _is_examined(characters, start, end):
+            lefts, tops, rights, bottoms = calls.char_boxes(range(start, end), text)
+            height = tops[0] - bottoms[0]
+            gaps = list(map(sub, lefts[1:], rights))
+            spaced_out = min(gaps) > SPACED_OUT * height
+            space = (SPACE_WHEN_SPACED_OUT if spaced_out else SPACE) * height
+            if max(gaps) > space > 0:
+                found += (at for at, gap in enumerate(gaps, start + 1) if gap > space)
+    return found
+
+
+def _false_spaces(characters: str, ends: list[int], places: Places) -> set[int]:
+    """The indices of the spaces without width, with which some programs kern letters."""
+    least, greatest = NO_WIDTH
+    found = set()
+    for index, at in enumerate(ends[:-1]):
+        touches = least < places.lefts[index + 1] - places.rights[index] < greatest
+        level = places.ys[index] == places.ys[index + 1]
+        if touches and level and _KERNED.fullmatch(characters, at - 1, at + 2):
+            found.add(at)
+    return found
+
+
+def _line_changes(
+    text: Any, characters: str, starts: list[int], ends: list[int], places: Places, styles: Styles
+) -> list[int]:
+    """Where a word goes on in another line: PDFium takes a column of single digits for a number."""
+    found: list[int] = []
+    heights = zip(count(), places.ys, places.tops, places.bottoms)
+    for index in [index for index, y, top, bottom in heights if not bottom <= y <= top]:
+        start, end = starts[index], ends[index]
+        if not styles.turns[index] and _is_examined(characters, start, end):
+            _, ys = calls.origins(range(start, end), text)
+            step = LINE_STEP * styles.sizes[index]
+            found += (at for at, (a, b) in enumerate(pairwise(ys), start + 1) if abs(a - b) > step)
+    return found
 
 
 def _mark_powers(
-    text: Any, characters: str, words: list[str], firsts: list[int], ys: list[float], sizes: Any
+    text: Any,
+    characters: str,
+    texts: list[str],
+    starts: list[int],
+    ys: list[float],
+    sizes: list[float],
 ) -> None:
-    """Write a raised number within a word in raised digits, so that a million is not 106."""
-    found = [match.start() for match in _LAST_DIGIT.finditer(characters)]
-    for at, y in zip(found, calls.origins(found, text)[1], strict=True):
-        index = bisect(firsts, at) - 1
-        start, floor = firsts[index], ys[index] + 0.2 * sizes[index]
-        if floor < y < floor + 0.45 * sizes[index] and 0 < at - start < min(len(words[index]), 100):
-            _, (top, high), _, (bottom, low) = calls.char_boxes([start, at], text)
-            if high - low < top - bottom:
-                heights = calls.origins(range(start, at + 1), text)[1]
-                pairs = zip(words[index], heights, strict=False)
-                head = "".join(c.translate(RAISED) if h > floor else c for c, h in pairs)
-                words[index] = head + words[index][len(head) :]
+    """Write a power within a word in raised characters, so that a million is not 106."""
+    candidates = [match.end() - 1 for match in _POWER_END.finditer(characters)]
+    for last, y in zip(candidates, calls.origins(candidates, text)[1], strict=True):
+        index = bisect(starts, last) - 1
+        if y == ys[index]:
+            continue
+        word, start, em = texts[index], starts[index], sizes[index]
+        rise = (y - ys[index]) / em
+        is_power = POWER_RISE < rise < MAX_POWER_RISE
+        is_index = rise < -INDEX_DROP and word[0].isdigit()  # as in 1011₂; H2O reads well as it is
+        if not (is_power or is_index) or not 0 < last - start < min(len(word), MAX_WORD):
+            continue
+        _, tops, _, bottoms = calls.char_boxes([start, last], text)
+        if tops[1] - bottoms[1] >= tops[0] - bottoms[0]:  # not in smaller type
+            continue
+        letters = list(word)
+        for at, height in enumerate(calls.origins(range(start, last + 1), text)[1]):
+            if height > ys[index] + POWER_RISE * em:
+                letters[at] = letters[at].translate(RAISED)
+            elif is_index and height < ys[index] - INDEX_DROP * em:
+                letters[at] = letters[at].translate(_LOWERED)
+        texts[index] = "".join(letters)
 
 
-def _seams(text: Any, firsts: list[int]) -> list[int]:
+def _seams(text: Any, starts: list[int]) -> list[int]:
     """Whether each word follows a gap without a space, on a page that otherwise has spaces."""
-    sample = [x for at in range(1, len(firsts), len(firsts) // 5 + 4) for x in firsts[at : at + 4]]
-    if 8 * sum(calls.generated(text, first - 1) for first in sample) >= 7 * len(sample):
-        return [0] * len(firsts)
-    return [calls.generated(text, first - 1) for first in firsts]
+    step = len(starts) // 5 + 4
+    sample = [start for at in range(1, len(starts), step) for start in starts[at : at + 4]]
+    without_space = sum(calls.generated(text, start - 1) for start in sample)
+    if 8 * without_space >= 7 * len(sample):  # TeX draws no spaces at all
+        return [0] * len(starts)
+    return [calls.generated(text, start - 1) for start in starts]

@@ -1,14 +1,21 @@
-"""Units as blocks of text: lines joined, hyphens mended, code indented."""
+"""Units as blocks of text: lines joined, hyphens mended, links marked, code indented."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from webtools.base.text import clean
 from webtools.document import Block, BlockKind
+from webtools.document.marks import link
 from webtools.formats.pdf.code import write_code
-from webtools.formats.pdf.lines import BULLETS, HYPHEN, Line, Unit, has_leader
+from webtools.formats.pdf.glyphs import UNKNOWN
+from webtools.formats.pdf.lines import BULLETS, HYPHEN, Line, LinkedWord, Sheet, Unit, has_leader
+
+MAX_LIST_DEPTH = 5
+MIN_INDENT, MAX_INDENT = 0.5, 6  # of a list within another
+MAX_URL_WORD = 300  # characters at a line's end that are searched for the start of a URL
 
 _CJK = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # written without spaces
 _NO_SPACE = re.compile(f"([{_CJK}] [{_CJK}]|\\S[-–—/] \\w)$")
@@ -21,67 +28,114 @@ _FIRST_HALVES = {"non", "self", "well"}
 _SECOND_HALVES = {"based", "defined", "driven", "free", "level", "related", "specific", "term"}
 _ACCENTS = dict(zip("¨´ˆ˜ˇ˘˚¸", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
 _ACCENTED = re.compile(f"([{''.join(_ACCENTS)}])([aeiouyıcnsrzgAEIOU])")
-_ODD = re.compile("[\ufb00-\ufb06\u2f00-\u2fdf]")  # ligatures, and radicals in place of kanji
+# Ligatures, radicals in place of kanji, and the shapes that Arabic letters take within a word.
+_VARIANT = re.compile("[\ufb00-\ufb06\u2f00-\u2fdf\ufb50-\ufdef\ufe70-\ufefc]")
+_NEGATED = re.compile("\u0338 ?([=∈⊂⊆≡∼<>≤≥])")  # TeX draws the stroke before the sign
+
+# Cleaning removes the document's own link marks, so these noncharacters stand in until it is done.
+_START, _END = "\ufdd0", "\ufdd1"
+_LINKED = re.compile(f"{_START}([^{_END}]*){_END}")
+_WITHIN_LINK = re.compile(r"[^\w\n]{0,4}")  # what may lie between two words of one link
 
 
-class Writer:
+def write_sheet(sheet: Sheet, units: list[Unit], joiner: "Joiner") -> list[Block]:
+    def paragraphs(rows: list[list[Line]]) -> list[Unit]:
+        return [Unit("paragraph", row) for row in rows]
+
+    everything = paragraphs(sheet.header) + units + paragraphs(sheet.footer)
+    blocks = list(_write_units(everything, joiner, sheet))
+    blocks += (Block("paragraph", f"Comment: {tidy(comment)}") for comment in sheet.comments)
+    return [Block("page", "", level=sheet.number), *(b for b in blocks if b.text.strip())]
+
+
+def _write_units(units: list[Unit], joiner: "Joiner", sheet: Sheet) -> Iterator[Block]:
+    def block(kind: BlockKind, *cells: list[Line]) -> Block:
+        targets: list[str] = []
+        text = "\t".join(
+            [joiner.join(lines, targets if sheet.has_links else None) for lines in cells]
+        )
+        return Block(kind, text, links=targets or ())
+
+    indents: list[float] = []  # of the open lists
+    for unit in units:
+        if unit.kind == "paragraph":
+            paragraph = block("paragraph", unit.lines)
+            indents = _make_item(paragraph, unit.lines[0], indents)
+            yield paragraph
+            continue
+        indents = []
+        if unit.kind == "code":
+            yield Block("code", tidy(write_code(unit)))
+        elif unit.kind == "heading":
+            heading = block("heading", unit.label + unit.lines)
+            yield replace(heading, text=heading.text.replace("\n", " "), level=unit.level)
+        elif unit.kind == "terms":
+            for term, meaning in unit.rows:
+                yield replace(block("term", term), level=1)
+                yield replace(block("paragraph", meaning), tight=bool(term))
+        else:
+            for index, cells in enumerate(unit.rows):
+                row = block("header" if unit.has_header and not index else "row", *cells)
+                row.tight = index > 0
+                yield row
+
+
+def _make_item(paragraph: Block, line: Line, indents: list[float]) -> list[float]:
+    """Make a paragraph with a bullet or a number a list's item. Return the open lists' indents."""
+    item = _ITEM.match(paragraph.text)
+    if not item:
+        return []
+    furthest, nearest = line.left - MAX_INDENT * line.size, line.left - MIN_INDENT * line.size
+    outer = [indent for indent in indents[:MAX_LIST_DEPTH] if furthest < indent < nearest]
+    paragraph.text = paragraph.text[item.end() :]
+    paragraph.lead = "  " * len(outer) + (item["number"] or "-") + " "
+    paragraph.tight = bool(indents)
+    return [*outer, line.left]
+
+
+class Joiner:
+    """Joins lines into running text. The words of all `lines` tell which hyphens stay."""
+
     def __init__(self, lines: list[Line]) -> None:
-        """The words of `lines` tell which hyphens at the end of a line belong to their word."""
-        words, breaks, end = set(), [], ""
+        words: set[str] = set()
+        broken_words = []
+        end = ""
         for line in lines:
-            if broken := end.endswith(HYPHEN):
-                breaks.append((end[:-1] + line.texts[0]).lower())
-            words.update(line.texts[broken:])
+            if end.endswith(HYPHEN):
+                broken_words.append(end[:-1] + line.texts[0])
+                words.update(line.texts[1:])
+            else:
+                words.update(line.texts)
             end = line.texts[-1]
         self._words = {word.lower().strip(_PUNCTUATION) for word in words}
-        # Word processors and browsers break lines only at hyphens that are already there.
-        mended = sum(word.strip(_PUNCTUATION) in self._words for word in breaks)
-        self._hyphenates = 5 * mended >= len(breaks) - 3
+        # Word processors and browsers break lines only at hyphens that are already there. A file
+        # that hyphenates also has a fair share of its broken words unbroken somewhere.
+        seen_whole = sum(word.lower().strip(_PUNCTUATION) in self._words for word in broken_words)
+        self._hyphenates = 5 * seen_whole >= len(broken_words) - 3
 
-    def blocks(self, units: list[Unit]) -> Iterator[Block]:
-        indents: list[float] = []  # of the open lists
-        for unit in units:
-            left, em = unit.lines[0].left, unit.lines[0].size
-            if unit.kind == "table":
-                for index, row in enumerate(unit.rows):
-                    kind: BlockKind = "header" if unit.level and not index else "row"
-                    yield Block(kind, "\t".join(map(self.join, row)), tight=index > 0)
-            elif unit.kind == "terms":
-                for term, meaning in unit.rows:
-                    yield Block("term", self.join(term), level=1)
-                    yield Block("paragraph", self.join(meaning), tight=bool(term))
-            elif unit.kind == "code":
-                yield Block("code", tidy(write_code(unit)))
-            elif unit.kind == "heading":
-                text = self.join(unit.label + unit.lines).replace("\n", " ")
-                yield Block("heading", text, level=unit.level)
-            elif item := _ITEM.match(text := self.join(unit.lines)):
-                outer = [x for x in indents[:5] if left - 6 * em < x < left - em / 2]
-                lead = "  " * len(outer) + (item["number"] or "-") + " "
-                yield Block("paragraph", text[item.end() :], lead=lead, tight=bool(indents))
-                indents = [*outer, left]
-                continue
-            else:
-                yield Block("paragraph", text)
-            indents = []
-
-    def join(self, lines: list[Line]) -> str:
-        """The lines as running text."""
-        parts = [line.text for line in lines[:1]]
-        for above, line in pairwise(lines):
+    def join(self, lines: list[Line], targets: list[str] | None = None) -> str:
+        """The lines as running text. Given `targets`, it marks links and adds their targets."""
+        if not lines:
+            return ""
+        linked = [] if targets is None else _linked_words(lines)
+        texts = [_marked(line) if linked else line.text for line in lines]
+        for index, (above, line) in enumerate(pairwise(lines)):
             end, start = above.texts[-1], line.texts[0]
-            hyphen = end[-1] == "-" and end[-2:-1].isalpha() and start[0].islower()
-            if hyphen or end[-1] == HYPHEN:
-                parts[-1] = parts[-1][:-1] + "-" * self._is_compound(end[:-1], start)
+            splits_word = end[-1] == "-" and end[-2:-1].isalpha() and start[0].islower()
+            if splits_word or end[-1] == HYPHEN:
+                hyphen = "-" if self._is_compound(end[:-1], start) else ""
+                texts[index] = texts[index][:-1] + hyphen
             elif above.short:
-                parts.append("\n")
-            elif not (_NO_SPACE.search(f"{end[-2:]} {start[0]}") or _OPEN.search(end[-300:])):
-                parts.append(" ")
-            parts.append(line.text)
-        text = "".join(parts)
-        if lines and lines[0].font.name.startswith("CM"):  # TeX's first fonts draw accents apart
+                texts[index] += "\n"
+            elif _needs_space(end, start):
+                texts[index] += " "
+        text = "".join(texts)
+        if lines[0].font.name.startswith("CM"):  # TeX's first fonts draw accents apart
             text = _ACCENTED.sub(_accented, text)
-        return tidy(_LEADER.sub(" … ", text) if has_leader(text) else text).strip()
+        if has_leader(text):
+            text = _LEADER.sub(" … ", text)
+        text = tidy(text).strip()
+        return _write_links(text, linked, targets) if linked and targets is not None else text
 
     def _is_compound(self, end: str, start: str) -> bool:
         """Whether the hyphen between the end of a line and the start of the next one stays."""
@@ -98,13 +152,56 @@ class Writer:
         return all(len(half) > 3 and half in self._words for half in (head, tail))
 
 
+def _needs_space(end: str, start: str) -> bool:
+    """Whether a space goes between the last word of a line and the first of the next."""
+    if end.isascii() and end.isalnum():
+        return True
+    return not (_NO_SPACE.search(f"{end[-2:]} {start[0]}") or _OPEN.search(end[-MAX_URL_WORD:]))
+
+
+def _linked_words(lines: list[Line]) -> list[LinkedWord]:
+    return [word for line in lines for word in line.texts if isinstance(word, LinkedWord)]
+
+
+def _marked(line: Line) -> str:
+    """A line's text, with marks around each of its linked words and nowhere else."""
+    texts = []
+    for word in line.texts:
+        text = word.replace(_START, UNKNOWN).replace(_END, UNKNOWN)
+        if isinstance(word, LinkedWord):
+            end = min(word.end, len(text.removesuffix("-").removesuffix(HYPHEN)))
+            text = f"{text[: word.start]}{_START}{text[word.start : end]}{_END}{text[end:]}"
+        texts.append(text)
+    return line.spell(texts)
+
+
+def _write_links(text: str, linked: list[LinkedWord], targets: list[str]) -> str:
+    """Make one link of neighbouring words with the same target."""
+    before, *rest = _LINKED.split(text)
+    parts = [before]  # plain text and the words of links, in turn
+    for word, words, after in zip(linked, rest[::2], rest[1::2], strict=True):
+        if len(parts) > 1 and targets[-1] == word.target and _WITHIN_LINK.fullmatch(parts[-1]):
+            between = parts.pop()
+            parts[-1] += between + words
+        else:
+            parts.append(words)
+            targets.append(word.target)
+        parts.append(after)
+    parts[1::2] = map(link, parts[1::2])
+    return "".join(parts)
+
+
 def _accented(match: re.Match[str]) -> str:
     letter = unicodedata.normalize("NFC", match[2].replace("ı", "i") + _ACCENTS[match[1]])
     return letter if len(letter) == 1 else match[0]
 
 
 def tidy(text: str) -> str:
-    if not text.isascii():
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins pairs
-        text = _ODD.sub(lambda m: unicodedata.normalize("NFKC", m[0]), text.replace(HYPHEN, "-"))
+    """Clean `text`, and write each of its characters in the usual way."""
+    if text.isascii():
+        return text if text.isprintable() else clean(text)
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins pairs
+    text = text.replace(HYPHEN, "-").replace("↦→", "↦")  # TeX draws that arrow in two parts
+    text = _VARIANT.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    text = _NEGATED.sub(lambda match: unicodedata.normalize("NFC", match[1] + "\u0338"), text)
     return clean(text)

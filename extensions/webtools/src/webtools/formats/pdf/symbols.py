@@ -1,0 +1,193 @@
+"""Symbols that a font passes off as other characters, such as a minus that reads as 2.
+
+A glyph's name or outline tells what it is. One that nothing identifies becomes `UNKNOWN`: to leave
+it out would turn 50 µs into 50 s.
+"""
+
+import ctypes
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from string import ascii_letters
+from typing import Any
+
+import pypdfium2_raw as raw
+
+from webtools.formats.pdf import calls, glyphs
+from webtools.formats.pdf.glyphs import UNKNOWN, Encoding
+from webtools.formats.pdf.lines import HYPHEN
+from webtools.formats.pdf.programs import built_in_names
+
+MAX_SAVED_BYTES = 50_000_000  # of one file's pages that are saved to read their glyph names
+
+SIGN_WIDTH = 0.7  # mathematical signs are wider than this; digits, commas and a μ are narrower
+PI_WIDTH = 0.8  # the signs of the Mathematical Pi fonts are at least this wide
+BAR_HEIGHT = 0.12  # a minus is flatter than this
+EQUALS_HEIGHT = 0.36  # an equals sign is flatter than this, and no digit is
+DOT_TOP = 0.3  # a comma or a full stop stays below this
+DESCENDER = -0.12  # a μ reaches below this, and an m does not
+
+# Where fonts of symbols keep them, among the codes of ordinary characters.
+_GREEK = dict(
+    zip(ascii_letters, "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True)
+)
+_PI = dict(zip("1234567890,.#$", "+−×÷=±∓°′″<>≤≥", strict=True))
+_TEX_SIGNS = dict(zip("¼þðÞ", "=+()", strict=True))
+_SYMBOL_SIGNS = dict(zip('"$-@^¢£¥«¬\xad®¯²³´µ¶·¸¹º»ÅÆÇÈÎÕÖ×ÛÞåò',
+                         "∀∃−≅⊥′≤∞↔←↑→↓″≥×∝∂•÷≠≡≈⊕∅∩∪∈∏√⋅⇔⇒∑∫", strict=True))  # fmt: skip
+_WINGDINGS = dict(zip("ûüýþ¨oàè", "✗✓☒☑☐☐→→", strict=True))
+_PRIVATE_BASE = 0xF000  # word processors add this to the codes of such fonts
+
+_SYMBOL_FONT = re.compile(r"(?i)(MT-|Standard)?Sym(bol|L\b)")
+# No reader sees these as they are. PDFium also gives its hyphen's mark for a glyph with code 0.
+_UNSEEN = f"\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f{HYPHEN}"
+_NO_CHARACTER = "\ufdef"
+_TEX_BULLET = "\x88"
+
+
+@dataclass
+class Repairs:
+    """What the characters of one font really are."""
+
+    mapped: dict[str, str] = field(default_factory=dict)  # by the character that PDFium gives
+    unmapped: dict[str, str] = field(default_factory=dict)  # by the font's code, if it has no map
+
+
+class Symbols:
+    """Mends the pages of one open `document`. Its fonts may name their glyphs if `has_names`."""
+
+    def __init__(self, document: Any, has_names: bool) -> None:
+        self._document = document
+        self._budget = MAX_SAVED_BYTES if has_names else 0
+        self._repairs: dict[tuple[int, str], Repairs] = {}
+
+    def mend(self, text: Any, characters: str, number: int, fonts: Iterable[int]) -> str:
+        """The `characters` of page `number`, which draws with the fonts at these addresses."""
+        repairs = self._find_repairs(number, fonts)
+        doubtful = {c for font in repairs.values() for c in (*font.mapped, *font.unmapped)}
+        suspect = re.compile(f"[{_UNSEEN}{re.escape(''.join(sorted(doubtful)))}]")
+
+        def mended(match: re.Match[str]) -> str:
+            character, at = match[0], match.start()
+            if calls.generated(text, at) or calls.is_hyphen(text, at):
+                return character
+            font = repairs.get(calls.font(calls.text_object(text, at))) or Repairs()
+            if character == HYPHEN:
+                character = "\0"
+            if character in font.unmapped and (character == "\0" or calls.unmapped(text, at)):
+                return font.unmapped[character]
+            if character in font.mapped:
+                return font.mapped[character]
+            if character in "\t\n\r" or unicodedata.category(character) != "Cc":
+                return character
+            return UNKNOWN if _has_ink(text, at) else " "
+
+        return suspect.sub(mended, characters)
+
+    def _find_repairs(self, number: int, addresses: Iterable[int]) -> dict[int, Repairs]:
+        fonts = [(address, calls.font_name(address)) for address in addresses]
+        if new := [font for font in fonts if font not in self._repairs]:
+            saved = glyphs.save_page(self._document, number) if self._budget > 0 else b""
+            self._budget -= len(saved)
+            encodings = dict(glyphs.read_encodings(saved, {name for _, name in new}))
+            for address, name in new:
+                self._repairs[address, name] = _examine(address, name, encodings.get(name))
+        return {address: self._repairs[address, name] for address, name in fonts}
+
+
+def _has_ink(text: Any, at: int) -> bool:
+    left, right, bottom, top = sides = [ctypes.c_double() for _ in range(4)]
+    raw.FPDFText_GetCharBox(text, at, *sides)
+    return right.value > left.value and top.value - bottom.value > 0.1  # points
+
+
+def _examine(address: int, name: str, encoding: Encoding | None) -> Repairs:
+    font = ctypes.cast(address, raw.FPDF_FONT)
+    if not name:  # a bitmap font, which has no outlines either
+        return Repairs(unmapped={_TEX_BULLET: "•"})
+    repairs = _by_glyph_names(encoding or Encoding(built_in_names(font), {}))
+    repairs.mapped = _by_font_name(name) | (repairs.mapped or _by_outlines(font))
+    return repairs
+
+
+def _by_glyph_names(encoding: Encoding) -> Repairs:
+    repairs = Repairs()
+    claimed = list(encoding.claims.values())
+    for code, name in encoding.names.items():
+        if not (symbol := glyphs.symbol_named(name)):
+            continue
+        claim = encoding.claims.get(code, "\0")
+        if claim == "\0":
+            if symbol != chr(code):
+                repairs.unmapped[chr(code)] = symbol
+        elif symbol != UNKNOWN and _contradicts(claim, symbol):
+            # Where two glyphs are given as one character, it cannot be told which was drawn.
+            repairs.mapped[claim] = symbol if claimed.count(claim) == 1 else UNKNOWN
+    return repairs
+
+
+def _contradicts(claim: str, symbol: str) -> bool:
+    """Whether `claim` is just the code that `symbol` happens to have, and no way to write it."""
+    if claim > "\xff" or (symbol.isascii() and symbol.isalnum()):
+        return False
+    alike = unicodedata.normalize("NFKC", claim) == unicodedata.normalize("NFKC", symbol)
+    return not alike and claim + symbol not in ("-−", "~∼", "~˜", "^ˆ", "'′", "|‖")
+
+
+def _by_font_name(name: str) -> dict[str, str]:
+    if "wingdings" in name.lower() and not name[-1].isdigit():
+        return {chr(_PRIVATE_BASE + ord(code)): sign for code, sign in _WINGDINGS.items()}
+    if "symbol" not in name.lower() and not _SYMBOL_FONT.match(name):
+        return {}
+    codes = {chr(code): chr(code) for code in (*range(0x20, 0x7F), 0xB0, 0xB1)}
+    codes |= _GREEK | _SYMBOL_SIGNS
+    private = {chr(_PRIVATE_BASE + ord(code)): sign for code, sign in codes.items()}
+    # Symbol itself has no Latin letters. Other fonts with that word in their names do.
+    return private | _GREEK if _SYMBOL_FONT.match(name) else private
+
+
+def _by_outlines(font: Any) -> dict[str, str]:
+    """Repairs for a font whose names are as wrong as its map. Widths rule out most fonts."""
+    repairs: dict[str, str] = {}
+    for dot in ",.":
+        if _width(font, dot) > SIGN_WIDTH and _heights(font, dot)[1] > DOT_TOP:
+            repairs[dot] = UNKNOWN
+    narrow_m = _width(font, "m") < SIGN_WIDTH
+    if narrow_m and _heights(font, "m")[0] < DESCENDER < _heights(font, "n")[0]:
+        repairs |= _GREEK
+    for digit in "25¼":
+        width = _width(font, digit)
+        if width < SIGN_WIDTH and digit != "2":
+            continue
+        bottom, top = _heights(font, digit)
+        if bottom > 0 and top - bottom < EQUALS_HEIGHT:
+            if digit == "¼":
+                repairs |= _TEX_SIGNS
+            elif width > PI_WIDTH:
+                repairs |= _PI
+            repairs[digit] = "−" if top - bottom < BAR_HEIGHT else "="
+    return repairs
+
+
+def _width(font: Any, character: str) -> float:
+    width = ctypes.c_float()
+    raw.FPDFFont_GetGlyphWidth(font, ord(character), 1, width)
+    return width.value
+
+
+def _heights(font: Any, character: str) -> tuple[float, float]:
+    """The lowest and the highest point of a glyph, in ems above the baseline; 0 if it has none."""
+    found = _extent(font, character)
+    is_placeholder = found == _extent(font, _NO_CHARACTER)  # the box that stands for any other
+    return (0, 0) if is_placeholder else found
+
+
+def _extent(font: Any, character: str) -> tuple[float, float]:
+    outline = raw.FPDFFont_GetGlyphPath(font, ord(character), 1)
+    x, y = ctypes.c_float(), ctypes.c_float()
+    heights = []
+    for index in range(raw.FPDFGlyphPath_CountGlyphSegments(outline)):
+        raw.FPDFPathSegment_GetPoint(raw.FPDFGlyphPath_GetGlyphPathSegment(outline, index), x, y)
+        heights.append(y.value)
+    return min(heights, default=0), max(heights, default=0)
