@@ -366,3 +366,10 @@ def test_streams_come_back_from_their_container():
 def test_an_old_kind_of_file_says_what_may_be_wrong():
     (stream,) = ole.read_streams(sample("sheets.xls"), "Workbook")
     assert "old or unusual" in read(ole.pack({"Book": stream})).notes[0]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls"])
+def test_sheets_that_are_read_apart_read_alike(suffix, monkeypatch):
+    together = read(sample(f"sheets.{suffix}")).as_markdown(full=True)
+    monkeypatch.setattr(office.sheets, "MAX_BATCH", 1)
+    assert read(sample(f"sheets.{suffix}")).as_markdown(full=True) == together

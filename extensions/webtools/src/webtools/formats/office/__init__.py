@@ -81,7 +81,7 @@ def _read_blocks(
     if mended.lines:
         writer.lines(mended.lines)
     elif mended.sheets:
-        sheets.write(anydoc.to_document(mended.data, kind), mended, writer)
+        sheets.write(mended, kind, writer)
     else:
         writer.document(anydoc.to_document(mended.data, kind))
     blocks = writer.finish()

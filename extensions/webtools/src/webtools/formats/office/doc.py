@@ -6,6 +6,7 @@ that needs marks is replaced by a private one, which stands in for it while anyd
 
 import re
 import struct
+import sys
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
@@ -208,7 +209,7 @@ class _File:
             if "\ud800" <= character <= "\udfff":  # the first half stands for both
                 character = ole.paired(self._text[position : position + 2]) * (character < "\udc00")
             if character == "\t" or not "" < character < " ":
-                self._dressed[position] = marks.dress(character, look)
+                self._dressed[position] = sys.intern(marks.dress(character, look))
 
     def _words(self, start: int, end: int) -> str:
         positions = range(start, min(end, len(self._text)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
@@ -82,6 +83,7 @@ class Mended:
     data: bytes = b""
     asides: list[tuple[str, str]] = field(default_factory=list)  # a label, and marked text
     sheets: list[Sheet] = field(default_factory=list)
+    showing: Callable[[list[Sheet]], bytes] | None = None  # the file with only these sheets
     lines: list[Item] = field(default_factory=list)  # of a file that is read without anydoc
     stand_ins: dict[int, str] = field(default_factory=dict)  # the marked text of each
     notes: list[str] = field(default_factory=list)

@@ -25,10 +25,11 @@ _SHIFTS = {"super": 1, "sub": -1, "nosupersub": 0}
 _IN_ROW = {"intbl", "trowd", "itap", "ls"}
 _OTHERS = {"annotation", "bin", "field", "fldrslt", "tab", "plain", "f", "up", "dn", "v", "deleted"}
 _KNOWN = "|".join({*_ASIDES, *_NOT_TEXT, *_TEXT, *_BREAKS, *_SHIFTS, *_IN_ROW, *_OTHERS})
+# Text; or a word that matters here; or a run of other words; or a sign.
 _TOKEN = re.compile(
     rf"(?P<text>(?:[^\\{{}}]++|{_CHARACTER})++)"
     rf"|\\(?P<word>{_KNOWN})(?![a-zA-Z])(?P<digits>-?\d{{1,10}})? ?"
-    rf"|(?:(?!{_CHARACTER}|\\(?:{_KNOWN})(?![a-zA-Z]))\\[a-zA-Z]++(?:-?\d+)? ?)++"  # passed on as it is
+    rf"|(?:(?!{_CHARACTER}|\\(?:{_KNOWN})(?![a-zA-Z]))\\[a-zA-Z]++(?:-?\d+)? ?)++"
     r"|\\.?|[{}]",
     re.DOTALL,
 )

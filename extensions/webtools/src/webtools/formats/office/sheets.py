@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import anydoc
@@ -13,6 +14,7 @@ from webtools.formats.office.package import too_large
 from webtools.formats.office.writer import Writer
 
 MAX_CELLS = 4_000_000  # of a workbook's tables, empty cells included; as in anydoc
+MAX_BATCH = 3 * 2**20  # bytes of sheets for one call of anydoc, which needs 80 times the memory
 MAX_CAPTIONS = 5  # rows of one cell above a table
 DRAWINGS_NOTE = "The charts and pictures of the sheets are left out."
 
@@ -28,13 +30,14 @@ _HEADER_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|.)')
 _HEADER_SIGNS = {"&&": "&", "&P": "#", "&N": "#", "&L": " ", "&C": " ", "&R": " "}
 
 
-@dataclass
+@dataclass(eq=False)
 class Sheet:
     """What anydoc does not tell of a sheet. Its mender puts a mark in A1, so places agree."""
 
     name: str
     hidden: bool = False
     hides_cells: bool = False
+    size: int = 0  # in bytes
     numbers: dict[Place, str] = field(default_factory=dict)  # those with a display format
     texts: dict[Place, str] = field(default_factory=dict)  # marked; they replace anydoc's
     looks: dict[Place, Look] = field(default_factory=dict)
@@ -42,19 +45,10 @@ class Sheet:
     remarks: list[str] = field(default_factory=list)  # comments and text boxes, with their labels
 
 
-def write(model: anydoc.Document, mended: Mended, writer: Writer) -> None:
-    tables: dict[str, anydoc.Table] = {}
-    name = mended.sheets[0].name
-    for block in model.blocks:  # of several sheets, each has a heading
-        if block.table:
-            tables[_key(name)] = block.table
-        else:
-            name = writer.flat([block])
-
+def write(mended: Mended, kind: anydoc.Format, writer: Writer) -> None:
     room = MAX_CELLS
-    for sheet in mended.sheets:
-        table = tables.pop(_key(sheet.name), None)
-        cells = _corrected(_read(table, writer) if table else {}, sheet)
+    for sheet, read in _read_sheets(mended, kind, writer):
+        cells = _corrected(read, sheet)
         if not cells and not sheet.remarks:
             continue
         room -= len(cells) * len({column for row in cells.values() for column in row})
@@ -131,6 +125,38 @@ def says_something(header: str) -> bool:
 def link_in(formula: str) -> str:
     match = _HYPERLINK.search(formula)
     return match[1] if match else ""
+
+
+def _read_sheets(
+    mended: Mended, kind: anydoc.Format, writer: Writer
+) -> Iterator[tuple[Sheet, Cells]]:
+    for batch in _batches(mended.sheets):
+        data = mended.showing(batch) if mended.showing else mended.data
+        found = _read_tables(anydoc.to_document(data, kind), batch[0].name, writer)
+        for sheet in batch:
+            yield sheet, found.pop(_key(sheet.name), {})
+
+
+def _batches(sheets: list[Sheet]) -> list[list[Sheet]]:
+    batches: list[list[Sheet]] = []
+    room = 0
+    for sheet in sheets:
+        if not batches or sheet.size > room:
+            batches.append([])
+            room = MAX_BATCH
+        batches[-1].append(sheet)
+        room -= sheet.size
+    return batches
+
+
+def _read_tables(model: anydoc.Document, name: str, writer: Writer) -> dict[str, Cells]:
+    found = {}
+    for block in model.blocks:  # of several sheets, each has a heading
+        if block.table:
+            found[_key(name)] = _read(block.table, writer)
+        else:
+            name = writer.flat([block])
+    return found
 
 
 def _read(table: anydoc.Table, writer: Writer) -> Cells:

@@ -17,6 +17,7 @@ LABEL, LABEL_SST, NUMBER, RK, MUL_RK, FORMULA = 0x204, 0xFD, 0x203, 0x27E, 0xBD,
 HLINK, OBJ, TXO, NOTE = 0x1B8, 0x5D, 0x1B6, 0x1C
 
 _BIFF8 = 0x600  # Excel 97 and later
+_DENSITY = 2  # a byte holds about as many cells as this many bytes of XML
 _HIDING_BITS = {ROW: (12, 0x20), COL_INFO: (8, 0x01)}  # a byte's position, and its bit
 _SHIFTS = {1: 1, 2: -1}
 _TEXT_BOXES, _PICTURES = (2, 3, 6, 9, 30), (5, 8)  # kinds of object
@@ -45,18 +46,25 @@ class _Workbook:
         self._strings: dict[int, str] = {}  # those shared strings that need marks
         entries = dict(self._read_globals())
         starts = sorted(entries)
-        parts = {}
+        self._parts: dict[Sheet, tuple[int, bytearray]] = {}
         for start, end in zip(starts, [*starts[1:], len(stream)], strict=True):
             position, sheet = entries[start]
+            sheet.size = (end - start) * _DENSITY
             self._read_sheet(start, end, sheet)
             cells = start + 4 + u16(stream, start + 2)
-            parts[position] = self._copy[start:cells] + _CORNER + self._copy[cells:end]
+            self._parts[sheet] = position, self._copy[start:cells] + _CORNER + self._copy[cells:end]
+            self._copy[position + 4] = 1  # hidden
         del self._copy[starts[0] :]
-        for position, part in parts.items():
-            struct.pack_into("<IB", self._copy, position, len(self._copy), 0)  # 0: not hidden
-            self._copy += part
         self.mended.sheets = [sheet for _, sheet in entries.values()]
-        self.mended.data = ole.pack({"Workbook": bytes(self._copy)})
+        self.mended.showing = self._showing
+
+    def _showing(self, batch: list[Sheet]) -> bytes:
+        stream = self._copy.copy()
+        for sheet in batch:
+            position, part = self._parts[sheet]
+            struct.pack_into("<IB", stream, position, len(stream), 0)  # 0: not hidden
+            stream += part
+        return ole.pack({"Workbook": bytes(stream)})
 
     def _read_globals(self) -> Iterator[tuple[int, tuple[int, Sheet]]]:
         """For each sheet: where it starts, where that is noted, and the sheet."""

@@ -36,18 +36,25 @@ def mend(package: Package) -> Mended:
     book = _Workbook(package, main)
     root = package.tree(main)
     relations = package.relations(main)
-    seen = set()
+    entries: dict[Sheet, Element] = {}
     for entry in root.find_all("sheet"):
-        relation = relations.get(attr(entry, "r:id"))
-        if relation is None or relation.target in seen:
-            entry.extract()
-            continue
-        seen.add(relation.target)
+        relation = relations.pop(attr(entry, "r:id"), None)
         sheet = Sheet(attr(entry, "name"), hidden=attr(entry, "state").lower().endswith("hidden"))
-        entry.attrs["state"] = "visible"
-        book.read_sheet(relation.target, sheet)
-    package.save(main, root)
-    book.mended.data = package.to_bytes()
+        entry.attrs["state"] = "hidden"
+        if relation:
+            entries[sheet] = entry
+            book.read_sheet(relation.target, sheet)
+
+    def showing(batch: list[Sheet]) -> bytes:
+        shown = set(batch)
+        for sheet, entry in entries.items():
+            entry.attrs["state"] = "visible" if sheet in shown else "hidden"
+        package.save(main, root)
+        return package.to_bytes()
+
+    if not book.mended.sheets:
+        raise ValueError("The workbook has no sheets.")
+    book.mended.showing = showing
     return book.mended
 
 
@@ -55,6 +62,7 @@ class _Workbook:
     def __init__(self, package: Package, main: str) -> None:
         self.mended = Mended()
         self._package = package
+        self._seen: set[str] = set()
         self._formatted: set[str] = set()  # the styles that have a display format
         self._looks: dict[str, Look] = {}  # of the styles whose font changes the meaning
         self._has_drastic_format = False
@@ -71,10 +79,11 @@ class _Workbook:
 
     def read_sheet(self, name: str, sheet: Sheet) -> None:
         package = self._package
-        self.mended.sheets.append(sheet)
-        if name not in package.parts:
+        if name not in package.parts or name in self._seen:
             package.note_damage(name)
             return
+        self._seen.add(name)
+        sheet.size = len(package.parts[name])
         self._dress_runs(name)
         xml = package.text(name)
         if "hidden=" in xml:
@@ -93,6 +102,7 @@ class _Workbook:
         # All else about a sheet follows its cells.
         head, _, _ = xml.partition("<sheetData")
         if end := _CELLS_END.search(xml):
+            self.mended.sheets.append(sheet)
             self._read_links(name, package.tree(name, head + xml[end.end() :]), sheet)
         elif "<chartsheet" not in head:
             package.note_damage(name)
