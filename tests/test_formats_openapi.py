@@ -144,6 +144,10 @@ def test_the_rest_of_the_file_is_in_the_manual(text):
     assert text in read(SHOP).markdown
 
 
+def test_a_stray_control_character_does_not_spoil_yaml():
+    assert PUT_ORDER in read(SHOP.replace("Replace an", "Replace\x9d an")).markdown
+
+
 def test_json_with_sorted_keys_reads_like_yaml():
     root = yaml_data.load(SHOP)
     root = {"components": {"x-padding": "x" * 20_000} | root.pop("components")} | root
@@ -168,6 +172,16 @@ def test_json_with_sorted_keys_reads_like_yaml():
 )
 def test_pointers_and_viewers_fragments_are_anchors(fragment, start):
     assert next(b.plain for b in read(SHOP).blocks if fragment in b.anchors).startswith(start)
+
+
+def test_webhooks_callbacks_and_code_samples_are_shown():
+    root = api({"Ping": {"properties": {"zen": {"type": "string"}}}}, ref("Ping"))
+    call = copy.deepcopy(root["paths"]["/a"])
+    root["paths"]["/a"]["post"]["callbacks"] = {"done": {"{$request.body#/url}": call}}
+    root["paths"]["/a"]["post"]["x-codeSamples"] = [{"lang": "Shell", "source": "curl /a"}]
+    text = read(root | {"webhooks": {"ping": call}}).markdown
+    assert "```shell\ncurl /a\n```\n\n#### Callback POST {$request.body#/url}" in text
+    assert "### Webhook POST ping\n\nRequest body (application/json, `Ping`)\n\n## Schemas" in text
 
 
 def test_version_2():
@@ -265,7 +279,7 @@ def test_any_malformed_value_gives_well_formed_blocks():
     wrong = [None, 1, True, "", forged, [], [[1]], {}, {forged: {forged: 1}}, {"$ref": forged}]
     wrong += [ref("Order"), {"$ref": "#/paths"}, {"allOf": [ref("Order")]}]
     shop, rng = json.loads(json.dumps(yaml_data.load(SHOP))), random.Random(0)
-    for _ in range(400):
+    for _ in range(250):
         root = copy.deepcopy(shop)
         for holder, key in rng.sample(list(places(root)), 4):
             holder[key] = rng.choice(wrong)

@@ -36,7 +36,12 @@ def decode(data: bytes, content_type: str) -> str:
 
 
 def to_text(data: bytes, content_type: str) -> str:
-    return data.decode(wide_codec(data) or _narrow_codec(data, charset(content_type)), "replace")
+    """Bytes that show Unicode outrank the label, which is often just the server's default."""
+    label, wide = charset(content_type), wide_codec(data)
+    text = data.decode(wide or "utf-8-sig", "replace")
+    if wide or (_is_mostly_sound(text) and not label.startswith("iso-2022")):  # passes for ASCII
+        return text
+    return data.decode(_legacy_codec(data, label), "replace")
 
 
 def wide_codec(data: bytes) -> str | None:
@@ -47,23 +52,19 @@ def wide_codec(data: bytes) -> str | None:
     return codec.replace("utf-16-", "utf-16")  # "utf-16le" is a name that HTML knows too
 
 
-def _narrow_codec(data: bytes, label: str) -> str:
-    """UTF-8 outranks the label, which is often just the server's default."""
-    if _is_utf8(data) and not label.startswith("iso-2022"):  # which uses only ASCII's bytes
-        return "utf-8-sig"
+def _is_mostly_sound(text: str) -> bool:
+    """The detector would misread a whole UTF-8 text over one stray byte."""
+    broken = text.count("\ufffd")
+    return not broken or 2 * broken < len(text) - len(text.encode("ascii", "ignore"))
+
+
+def _legacy_codec(data: bytes, label: str) -> str:
     from turbohtml.detect import detect  # also registers the whatwg-* codecs
 
     if not label.startswith("utf"):
         with suppress(LookupError):
             return codecs.lookup(f"whatwg-{label}").name
     return detect(data).codec or "utf-8"
-
-
-def _is_utf8(data: bytes) -> bool:
-    """For the most part. The detector would misread the whole text over one stray byte."""
-    text = data.decode(errors="replace")
-    broken = text.count("\ufffd")
-    return not broken or 2 * broken < len(text) - len(text.encode("ascii", "ignore"))
 
 
 def media_type(content_type: str) -> str:

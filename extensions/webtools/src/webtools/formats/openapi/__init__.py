@@ -2,6 +2,7 @@
 
 import json
 
+from webtools.base.text import clean
 from webtools.document import Document
 from webtools.formats import plain, verbatim
 from webtools.formats.openapi.manual import Manual
@@ -36,4 +37,4 @@ def _load(text: str) -> object:
         return json.loads(text, strict=False)
     from webtools.formats import yaml_data
 
-    return yaml_data.load(text)
+    return yaml_data.load(clean(text))  # the parser refuses a file for one control character

@@ -2,9 +2,18 @@
 
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
-from webtools.formats.openapi.spec import Schema, Spec, as_list, as_mapping, as_text, bare_ref
+from webtools.formats.openapi.spec import (
+    COMPOSING,
+    Schema,
+    Spec,
+    as_list,
+    as_mapping,
+    as_text,
+    bare_ref,
+)
 from webtools.formats.openapi.writing import Writer, code, literal, unresolved, words
 
 MAX_DEPTH = 12  # of fields within fields
@@ -16,6 +25,7 @@ MAX_COMPARED = 10  # objects with the same names of fields, among which a copy i
 
 # Keywords that hold the schemas of further lines.
 _HOLDERS = frozenset({"items", "additionalProperties", "patternProperties"})
+_NESTING = _HOLDERS | COMPOSING
 # Keywords that a field's type, its description or the lines below it show. The rest are listed.
 _SHOWN_OTHERWISE = _HOLDERS | {"type", "description", "title"}
 _LEFT_OUT = frozenset({"xml", "$schema", "$id", "$defs", "definitions"})
@@ -61,7 +71,7 @@ class Fields:
             self._fields(value, self._spec.schema(value), _Place(depth), whole)
 
         if ref := bare_ref(value):
-            self._writer.repeated((ref, depth, room, whole, brief), write_items)
+            self._writer.repeated(repr((ref, depth, room, whole, brief)), write_items)
         else:
             write_items()
 
@@ -80,14 +90,20 @@ class Fields:
             return
         self._room -= len(members)
         for name, inner, required in members:
-            member = self._spec.schema(inner)
-            label = self.label(name, member, "required" if required else "")
-            self._writer.item(place.depth, label, self.description(member))
-            if member.properties or member.choices or not _HOLDERS.isdisjoint(member.keywords):
-                below = _Place(place.depth + 1, (*place.path, name), place.refs)
-                self._fields(inner, member, below)
+            if isinstance(inner, dict) and _NESTING.isdisjoint(inner):  # the same in many objects
+                written = repr((name, inner, required, place.depth))
+                self._writer.repeated(written, partial(self._field, name, inner, required, place))
+            else:
+                self._field(name, inner, required, place)
         if isinstance(items := schema.keywords.get("items"), dict):
             self._fields(items, self._spec.schema(items), place, whole)
+
+    def _field(self, name: str, value: Any, required: bool, place: _Place) -> None:
+        schema = self._spec.schema(value)
+        label = self.label(name, schema, "required" if required else "")
+        self._writer.item(place.depth, label, self.description(schema))
+        if schema.properties or schema.choices or not _HOLDERS.isdisjoint(schema.keywords):
+            self._fields(value, schema, _Place(place.depth + 1, (*place.path, name), place.refs))
 
     def _original(self, schema: Schema, place: _Place) -> str:
         """Where the fields of this large, nested object were listed before, if they were."""

@@ -50,9 +50,7 @@ class Operations:
             sent_as = f" (formData as {words(', '.join(consumes))})" if is_form and consumes else ""
             writer.line(f"Parameters{sent_as}:", anchors=[f"{pointer}/parameters"])
             for parameter in listed:
-                written = repr(parameter)
-                self._spec.count(len(written))
-                writer.repeated(written, partial(self.parameter, parameter))
+                writer.repeated(repr(parameter), partial(self.parameter, parameter))
 
         bodies = [parameter for parameter in parameters if parameter.get("in") == "body"]
         body = bodies[0] if bodies else self._spec.follow(operation.get("requestBody"))
@@ -106,7 +104,8 @@ class Operations:
             self._writer.item(depth + 1, f"example {shown}", about)
 
     def body(self, body: Mapping, operation: Mapping, pointer: str, *, is_incoming: bool) -> None:
-        room = RESPONSE_FIELDS if is_incoming else REQUEST_FIELDS
+        # Webhooks come by the hundred, each with a large schema that has its own section.
+        room = 0 if is_incoming else REQUEST_FIELDS
         required = "required" if body.get("required") else ""
         description = body.get("description")
         for media, value in self._contents(body, self._media_types(operation, "consumes")):

@@ -14,7 +14,7 @@ Mapping = dict[str, Any]
 
 _KINDS_IN_VERSION_2 = {"schemas": "definitions", "securitySchemes": "securityDefinitions"}
 _CHOICES = ("oneOf", "anyOf")
-_COMPOSING = frozenset({"$ref", "allOf", "properties", "required", *_CHOICES})
+COMPOSING = frozenset({"$ref", "allOf", "properties", "required", *_CHOICES})
 _NULL = {"type": "null"}
 
 
@@ -131,7 +131,7 @@ class Spec:
     def schema(self, value: Any, *, own_only: bool = False) -> Schema:
         """Merge a schema's parts. With `own_only`, those behind a `$ref` are left out."""
         part = as_mapping(value)
-        if _COMPOSING.isdisjoint(part):  # as for most fields
+        if COMPOSING.isdisjoint(part):  # as for most fields
             self.count(STEP * (1 + len(part)))
             return Schema(dict(part))
         ref = bare_ref(part)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -61,7 +61,7 @@ class Writer:
         self.section = ""  # the latest heading, without a summary
         self._level = 0  # of that heading
         self._parsed: dict[str, list[Block]] = {}
-        self._lists: dict[Hashable, list[Block]] = {}
+        self._lists: dict[str, list[Block]] = {}
 
     def heading(self, level: int, text: str, anchors: Sequence[str] = ()) -> None:
         self.section, self._level = text.partition(": ")[0], level
@@ -92,8 +92,9 @@ class Writer:
         text = exact(value).strip("\n")
         self._add(Block("code", text if text.strip() else _to_json(value), language=language))
 
-    def repeated(self, key: Hashable, write_items: Callable[[], None]) -> None:
+    def repeated(self, key: str, write_items: Callable[[], None]) -> None:
         """Items that many operations have in common are worked out only once."""
+        self._spec.count(len(key))
         if key not in self._lists:
             start = len(self.blocks)
             write_items()
