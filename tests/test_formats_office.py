@@ -337,9 +337,9 @@ def test_rich_text_as_word_writes_it():
         rb"{\rtf1\ansi{\fonttbl{\f0 Arial;}{\f1\fcharset2{\*\panose 05}Symbol;}{\f2 Menlo;}}"
         rb"5 {\f1\'6d}s, 10\super 6\nosupersub  at 3 "
         rb'{\field{\*\fldinst SYMBOL 87 \\f "Symbol"}{\fldrslt\f1}}{\deleted  old}\par'
-        rb"\f2 a(\uc0\u55357\uc1\u56832?)\par}"
+        rb"\f2 b = a(\uc0\u55357\uc1\u56832?)\par}"
     )
-    assert read(data).markdown == "5 μs, 10^6 at 3 Ω\n\n```\na(😀)\n```"
+    assert read(data).markdown == "5 μs, 10^6 at 3 Ω\n\n```\nb = a(😀)\n```"
 
 
 def test_raised_text_in_an_epub():
@@ -373,3 +373,9 @@ def test_sheets_that_are_read_apart_read_alike(suffix, monkeypatch):
     together = read(sample(f"sheets.{suffix}")).as_markdown(full=True)
     monkeypatch.setattr(office.sheets, "MAX_BATCH", 1)
     assert read(sample(f"sheets.{suffix}")).as_markdown(full=True) == together
+
+
+def test_a_lone_name_in_code_is_no_block():
+    assert (
+        read(book("<html><body><p><code>Depends</code></p></body></html>")).markdown == "`Depends`"
+    )

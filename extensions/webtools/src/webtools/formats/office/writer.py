@@ -251,14 +251,20 @@ class Writer:
     def _text(self, text: str | None) -> str:
         return clean((text or "").translate(self._stand_ins) if self._stand_ins else text or "")
 
-    def _end_code(self, language: str = "") -> None:
+    def _end_code(self, language: str | None = None) -> None:
+        """`language` is given for code that the file itself calls a block."""
         if not self._code:
             return
         code = "\n".join(self._code).strip("\n").rstrip()
         self._code = []
-        if code:
-            self.blocks.append(Block("code", code, anchors=self._anchors or (), language=language))
-            self._anchors = []
+        if not code:
+            return
+        block = Block("code", code, anchors=self._anchors or (), language=language or "")
+        if language is None and len(code.split()) == 1:  # a lone name, such as a defined term
+            block.kind, block.lead = "paragraph", self._indent
+            block.text = escape_lines(unmarked(CODE + code.strip() + CODE_END)[0])
+        self.blocks.append(block)
+        self._anchors = []
 
     def _follows(self, *kinds: str) -> bool:
         return len(self.blocks) > 1 and self.blocks[-2].kind in kinds
