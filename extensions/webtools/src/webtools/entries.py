@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from webtools.arguments import misuse
 from webtools.base.errors import WebError
 from webtools.base.settings import Settings
 from webtools.base.text import MAX_TITLE, one_line
@@ -66,6 +67,17 @@ class Entries:
             "The user's direct_urls setting is false: only numbered results and links, and"
             " URLs that the user wrote, can be opened. Search for it, or ask the user.",
         )
+
+
+def parse_site(site: str) -> tuple[Target, bool]:
+    """The `site` argument as a URL, and whether it was a bare domain."""
+    text = re.sub(r"(?i)^(site:)?(https?://)?\*?\.?", r"\2", site)
+    with suppress(WebError):
+        if not re.search(r"[\s,]", text):
+            url = with_scheme(text)
+            return parse(url if "://" in url else f"https://{url}"), not re.search("[/:]", text)
+    problem = "site must be one domain, such as python.org, or a site's URL"
+    raise misuse("web_search", f"{problem}, not {one_line(site, 60)!r}.")
 
 
 def with_scheme(url: str) -> str:

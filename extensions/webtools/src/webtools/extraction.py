@@ -1,11 +1,11 @@
 """The pages of one call: opened side by side, fitted into one reply, and given their numbers."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from webtools.base.consent import Consent
-from webtools.base.errors import NeedsBrowser, WebError
+from webtools.base.errors import Missing, NeedsBrowser, WebError
 from webtools.base.frame import disarm
 from webtools.base.text import MAX_TITLE, one_line
 from webtools.browser import programs
@@ -15,8 +15,9 @@ from webtools.numbers import Entry, Numbers
 from webtools.pages import sharing, versions
 from webtools.pages.loader import Loader, address_of
 from webtools.pages.opened import Opened, open_page
+from webtools.pages.snapshots import Snapshot
 from webtools.pages.wish import Wish
-from webtools.results import Page
+from webtools.results import Page, Suggestion
 
 Progress = Callable[[str], None]
 
@@ -37,10 +38,12 @@ class Extraction:
     loader: Loader
     numbers: Numbers
     browser_consent: Consent
+    suggest: Callable[[Entry, Policy], Awaitable[list[Suggestion]]]
     rules: Policy
     wish: Wish
     render: bool = False
     progress: Progress | None = None
+    just_read: Mapping[str, Snapshot] = field(default_factory=dict)  # by a search, for its hits
 
     async def read(self, entries: Sequence[Entry | Page], room: int) -> list[Page]:
         """A Page for each entry, in at most `room` bytes together. Each fails alone."""
@@ -68,6 +71,8 @@ class Extraction:
 
         async def open_one(slot: _Slot, entry: Entry) -> None:
             await _alone(slot, self._open(slot, entry))
+            if isinstance(slot.page.error, Missing) and not self.wish.for_search:
+                slot.page.suggestions = await self.suggest(entry, self.rules)
             waiting.remove(entry)
             report()
 
@@ -81,7 +86,8 @@ class Extraction:
         seen = ""
         if self.wish.offset or self.wish.page:
             seen = self.numbers.seen(address_of(target)) or self.numbers.seen(target.url) or ""
-        slot.opened = await open_page(target, self.wish, seen, self.loader, visit)
+        known = self.just_read.get(entry.url, seen)
+        slot.opened = await open_page(target, self.wish, known, self.loader, visit)
 
     def _needs_browser(self, slot: _Slot) -> bool:
         if not slot.opened:
@@ -145,6 +151,9 @@ class Extraction:
         page.notes = opened.notes
         page.match = view.match
         page.image = opened.image
+        is_home = page.url.endswith(("/", "/index.html")) and not self.wish.for_search
+        if is_home and page.match in ("weak", "none"):
+            page.notes.append(f'To search the whole site, give web_search site="{page.url}".')
 
         version = versions.Version(snapshot.version, snapshot.address)
         for url in {snapshot.address, snapshot.content.url}:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal, Self
@@ -17,7 +16,7 @@ from webtools.base.errors import WebError
 from webtools.base.store import Cache
 from webtools.base.text import one_line
 from webtools.conversion import pool
-from webtools.entries import Entries
+from webtools.entries import Entries, parse_site
 from webtools.extraction import Extraction, Progress
 from webtools.net.client import Client
 from webtools.net.policy import Policy, parse
@@ -27,11 +26,12 @@ from webtools.pages.loader import Loader
 from webtools.pages.opened import whole_document
 from webtools.pages.wish import Wish
 from webtools.reading import LinkStyle
-from webtools.results import Found, Pages, Result
+from webtools.results import Found, Pages, Result, Suggestion
 
 if TYPE_CHECKING:
     from webtools.document import Document
-    from webtools.search import Searcher
+    from webtools.search import Answer, Query, Searcher
+    from webtools.search.finder import Finder
 
 __all__ = ["Progress", "Session"]
 
@@ -64,8 +64,6 @@ class Session:
         await self.close()
 
     async def close(self) -> None:
-        if "searcher" in vars(self):
-            self.searcher.close()
         self.numbers.close()
         self._loader.snapshots.close()
         self._cache.close()
@@ -76,6 +74,12 @@ class Session:
         from webtools.search import Searcher
 
         return Searcher(self._client, self._cache, self._ask)
+
+    @cached_property
+    def _finder(self) -> Finder:
+        from webtools.search.finder import Finder
+
+        return Finder(self._loader, self._cache)
 
     def warm_up(self) -> None:
         """Start a reader and do the slow imports, before the first call needs them."""
@@ -96,7 +100,7 @@ class Session:
         read: int = 0,
         progress: Progress | None = None,
     ) -> Found:
-        """Search the web. No hits means that there are none; any failure raises WebError."""
+        """Search the web or one site. No hits means that there are none; a failure raises."""
         from webtools.search import Query
 
         checked = partial(arguments.checked, "web_search")
@@ -105,23 +109,24 @@ class Session:
         wanted = Query(
             query,
             checked("max_results", max_results),
-            _domain(checked("site", site)) if site else "",
-            checked("recency", recency) if recency else "",
+            recency=checked("recency", recency) if recency else "",
         )
         read, rules = checked("read", read), self._rules()
-        answer = await self.searcher.search(wanted, rules.settings, progress)
-        numbers = self.numbers.assign([hit.url for hit in answer.hits])
+        if site:
+            answer = await self._search_site(checked("site", site), wanted, rules, progress)
+        else:
+            answer = await self.searcher.search(wanted, rules.settings, progress)
+        urls = [hit.url for hit in answer.hits]
+        numbers = self.numbers.assign(urls, public_only=answer.public_only)
         results = [
             Result(number, hit.title, hit.url, hit.snippet, hit.date)
             for number, hit in zip(numbers, answer.hits, strict=True)
         ]
-        source = f"Results from {answer.provider}."
-        if not results and not answer.hidden:
-            source = f"No results from {answer.provider}. Try fewer or other words."
+        notes = list(filter(None, [answer.source, *answer.notes, self.numbers.warning]))
+        found = Found(results, answer.provider, notes)
         if read:
-            await self._read_hits(results, read, query, rules, progress)
-        notes = [source, *answer.notes, self.numbers.warning]
-        return Found(results, answer.provider, list(filter(None, notes)))
+            await self._read_hits(found, read, query, answer, rules, progress)
+        return found
 
     async def extract(
         self,
@@ -169,23 +174,66 @@ class Session:
         visit = self._loader.visit(self._rules())
         return await whole_document(parse(url), self._loader, visit)
 
+    async def _search_site(
+        self, site: str, query: Query, rules: Policy, progress: Progress | None
+    ) -> Answer:
+        """A bare public domain goes to the providers first. All else is searched inside."""
+        from webtools.search.finder import is_private
+
+        target, is_domain = parse_site(site)
+
+        async def inside() -> Answer:
+            public_only = self._entries.admit(target, rules.settings)
+            if progress:
+                progress(f"Searching {one_line(target.url, 80)}")
+            return await self._finder.inside(target, query, rules, public_only=public_only)
+
+        if not is_domain or await is_private(target, rules):
+            return await inside()
+        try:
+            return await self.searcher.search(
+                replace(query, site=target.host), rules.settings, progress
+            )
+        except WebError as error:
+            failure = error
+        try:
+            answer = await inside()
+        except WebError as error:
+            both = f"{failure} A search inside {target.host} failed too: {error}"
+            raise WebError(failure.kind, both) from error
+        cause = failure.message.partition(". ")[0]
+        return replace(answer, notes=[*answer.notes, f"No provider answered: {cause}."])
+
     async def _read_hits(
         self,
-        results: list[Result],
+        found: Found,
         count: int,
         query: str,
+        answer: Answer,
         rules: Policy,
         progress: Progress | None,
     ) -> None:
         """Add their passages to the first `count` results."""
-        room = sharing.reply_bytes(rules.settings) - len(str(Found(results)).encode())
+        room = sharing.reply_bytes(rules.settings) - len(str(found).encode())
         words = _OPERATORS.sub("", query).strip() or query
         wish = Wish(self._link_style(room), query=words, for_search=True)
-        first = results[:count]
-        entries = [Entry(result.number, result.url, public_only=False) for result in first]
-        pages = await self._extraction(rules, wish, progress).read(entries, room)
-        for result, page in zip(first, pages, strict=True):
+        first = found.results[:count]
+        if answer.provider == "site":  # its limits on requests hold for these too
+            first = [result for result in first if result.url in answer.snapshots]
+        entries = [Entry(result.number, result.url, answer.public_only) for result in first]
+        extraction = self._extraction(rules, wish, progress)
+        extraction.just_read = answer.snapshots
+        for result, page in zip(first, await extraction.read(entries, room), strict=True):
             result.page = page
+
+    async def _suggest(self, missing: Entry, rules: Policy) -> list[Suggestion]:
+        if not rules.settings.direct_urls:  # the folders above it have no number
+            return []
+        found, public_only = await self._finder.suggest(
+            parse(missing.url), rules, public_only=missing.public_only
+        )
+        numbers = self.numbers.assign([each.url for each in found], public_only=public_only)
+        return [Suggestion(number, *each) for number, each in zip(numbers, found, strict=True)]
 
     def _rules(self) -> Policy:
         """The settings in force now, with what the user has agreed to for this session."""
@@ -197,20 +245,10 @@ class Session:
     def _extraction(
         self, rules: Policy, wish: Wish, progress: Progress | None, *, render: bool = False
     ) -> Extraction:
-        consent = self.browser_consent
-        return Extraction(self._loader, self.numbers, consent, rules, wish, render, progress)
+        parts = (self._loader, self.numbers, self.browser_consent, self._suggest)
+        return Extraction(*parts, rules, wish, render, progress)
 
     def _link_style(self, room: int) -> LinkStyle:
         """Links get their numbers last, so a view leaves room for the longest that is possible."""
         highest = self.numbers.highest() + room // _SHORTEST_LINK
         return LinkStyle(len(str(highest)))
-
-
-def _domain(site: str) -> str:
-    """The host alone, also from a URL or from "site:example.com"."""
-    bare = re.sub(r"^(site:)?(https?://)?\*?\.?", "", site, flags=re.IGNORECASE)
-    with suppress(WebError):
-        if not re.search(r"[\s,]", bare):
-            return parse(f"https://{bare}").host
-    problem = f"site must be one domain, such as python.org, not {one_line(site, 60)!r}."
-    raise arguments.misuse("web_search", problem)

@@ -41,6 +41,11 @@ class Missing(WebError):
         super().__init__("http", message)
 
 
+class NeedsLogin(WebError):
+    def __init__(self, message: str) -> None:
+        super().__init__("blocked", message)
+
+
 class NeedsBrowser(WebError):
     """A page is empty until its scripts run, and the browser is off."""
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 
 from webtools import formats
 from webtools.base.errors import WebError
+from webtools.base.limits import HEAD
 from webtools.conversion.parcels import Parcel, digest, held
+from webtools.conversion.verdicts import Verdict, verdict
 from webtools.document import Document
 
 MAX_BLOCKS = 200_000  # a manual of 2,400 pages has about 50,000
@@ -24,6 +26,7 @@ class Converted:
     about: Document  # all but its blocks, nodes and bookmarks
     version: str  # a digest of its text, followed by one of all the rest
     total_chars: int
+    verdict: Verdict = ""
 
     @property
     def needs_file(self) -> bool:
@@ -45,7 +48,9 @@ def convert(
     document = read(data, url, content_type)
     if amend:
         amend(document)
-    return _keep(document, data)
+    converted = _keep(document, data)
+    is_html = not (document.page_count or document.text_kind) and b"<" in data[:HEAD]
+    return replace(converted, verdict=verdict(document, data)) if is_html else converted
 
 
 def build(draft: Callable[[], Document]) -> Converted:

@@ -15,14 +15,13 @@ from webtools.base import folders
 from webtools.base.errors import WebError
 from webtools.base.settings import NAMES, PROVIDERS, Settings, config_path, load
 from webtools.base.store import Cache
-from webtools.base.text import one_line
+from webtools.base.text import in_words, one_line
 from webtools.browser import checkup
 from webtools.net.client import Client
 from webtools.net.environment import NO_AUTHORITIES, has_authorities, tls_context
 from webtools.net.reply import Reply
 from webtools.search import Query, Searcher
 from webtools.search.endpoint import Endpoint
-from webtools.search.pace import in_words
 from webtools.search.provider import Unrecognised, read_json
 
 PROBE = Query("python programming language")  # every provider has hits for it

@@ -116,6 +116,13 @@ class Policy:
         if self._local_name(target) and not (self._named(target) or self._ranges):
             raise self._refusal(target, f"{target.host} is a local name.", public_only)
 
+    def names_private(self, target: Target) -> bool:
+        """Whether a host is known not to be public, without a look-up."""
+        if target.literal:
+            return bool(self.why_not_public(target.literal))
+        allowed = (entry.rpartition(":")[0] or entry for entry in self.settings.allow_hosts)
+        return self._local_name(target) or target.host in allowed
+
     def route(self, target: Target, found: Sequence[Address], *, public_only: bool) -> Route:
         """Choose among the addresses `found` for a target, or refuse them all."""
         reasons = {address: self._reason(target, address) for address in found}

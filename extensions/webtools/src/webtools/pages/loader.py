@@ -59,7 +59,7 @@ class Loader:
         return _if_allowed(snapshot, visit)
 
     async def _download_once(self, target: Target, visit: Visit) -> Snapshot:
-        key = (address_of(target), visit.public_only, visit.render, visit.rules)
+        key = (address_of(target), visit.public_only, visit.render, visit.rules, visit.client)
         download = self._downloads.get(key)
         if not download or download.outcome:
             download = self._downloads[key] = _Download()

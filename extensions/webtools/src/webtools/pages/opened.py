@@ -45,10 +45,19 @@ class Opened:
             self.shown = await self.visit.run(views.show, self.parts, self.selection)
 
 
-async def open_page(target: Target, wish: Wish, seen: str, loader: Loader, visit: Visit) -> Opened:
-    """`seen` is the record of the versions that were shown for this URL. Raises WebError."""
+async def open_page(
+    target: Target, wish: Wish, known: Snapshot | str, loader: Loader, visit: Visit
+) -> Opened:
+    """Raises WebError.
+
+    `known` is the snapshot that a search has just read, or the record of the versions that were
+    shown for this URL.
+    """
     async with visit.deadline():
-        snapshot = await _snapshot(target, wish, seen, loader, visit)
+        if isinstance(known, Snapshot):
+            snapshot = known
+        else:
+            snapshot = await _snapshot(target, wish, known, loader, visit)
         fragment = _fragment(target, wish, snapshot)
         converted = snapshot.content.converted
         selection, ignored = select(wish, fragment, converted, visit.settings.max_chars)

@@ -43,6 +43,10 @@ class Provenance:
             storable=not (private and any(trail.no_store for trail in trails)),
         )
 
+    def is_fresh(self, most: float) -> bool:
+        """A time over `most` seconds ahead dates from before the clock was set back."""
+        return 0 < self.fresh_until - time.time() <= most
+
     def allows(self, rules: Policy, *, public_only: bool) -> bool:
         """Whether a fetch would still be allowed. Raises if a hop is now on the wrong list."""
         for hop in self.hops:
@@ -107,9 +111,7 @@ class Snapshots:
         if not version:
             version = (self._cache.get(_key("fresh", address)) or b"").decode(errors="replace")
         snapshot = self.get(address, version) if version else None
-        if snapshot and 0 < snapshot.provenance.fresh_until - time.time() <= REUSE_SECONDS:
-            return snapshot
-        return None
+        return snapshot if snapshot and snapshot.provenance.is_fresh(REUSE_SECONDS) else None
 
     def get(self, address: str, version: str) -> Snapshot | None:
         key = _key("page", address, version)
@@ -153,7 +155,12 @@ def _pack(snapshot: Snapshot) -> bytes:
     content, converted = snapshot.content, snapshot.content.converted
     facts = {
         "content": {**vars(content), "converted": None, "data": None},
-        "converted": [converted.parcel.key, converted.version, converted.total_chars],
+        "converted": [
+            converted.parcel.key,
+            converted.version,
+            converted.total_chars,
+            converted.verdict,
+        ],
         "provenance": asdict(snapshot.provenance),
     }
     about = converted.about.to_json().encode(errors="replace")
@@ -164,10 +171,10 @@ def _unpack(address: str, stored: bytes | None) -> Snapshot | None:
     with suppress(ValueError, TypeError, KeyError):
         line, about, document, data = (stored or b"").split(b"\n", 3)
         facts = json.loads(line)
-        key, version, total = facts["converted"]
+        key, *measures = facts["converted"]
         if digest(document) != key:
             return None  # damaged on the disk
-        converted = Converted(Parcel(key, document), Document.from_json(about), version, total)
+        converted = Converted(Parcel(key, document), Document.from_json(about), *measures)
         content = Content(**facts["content"] | {"converted": converted, "data": data})
         return Snapshot(address, content, Provenance(**facts["provenance"]))
     return None

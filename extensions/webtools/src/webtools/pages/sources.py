@@ -11,6 +11,7 @@ from webtools.net.policy import Target
 from webtools.net.reply import Reply
 from webtools.pages import scripted
 from webtools.pages.content import Content
+from webtools.pages.detours import check_arrival
 from webtools.pages.status import check_status
 from webtools.pages.visit import Visit
 
@@ -63,7 +64,8 @@ async def _page(target: Target, visit: Visit) -> Content:
         onward = follow(about.refresh, about.url or reply.url)
         trail.fragment = onward.fragment or trail.fragment
         reply = await visit.follow(onward.url)
-    content = Content(reply.url, converted, reply.body, trail.fragment)
+    notes = check_arrival(target.url, trail, converted)
+    content = Content(reply.url, converted, reply.body, trail.fragment, notes=tuple(notes))
     if about.scripts or visit.render:
         return await scripted.complete(target, reply, replace(content, scripted=True), visit)
     return content

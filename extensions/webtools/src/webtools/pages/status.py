@@ -27,7 +27,8 @@ async def check_status(reply: Reply, visit: Visit, advice: str = "") -> None:
     said = reply.api_message()
     answered = f"The site answered {name}: {said!r}." if said else f"The site answered {name}."
     message = f"{answered} {_remedy(reply, visit)} {advice}".strip()
-    if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
+    is_api = "json" in reply.content_type and not advice  # it has no pages to suggest
+    if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE) and not is_api:
         raise Missing(message)
     limited = status == HTTPStatus.TOO_MANY_REQUESTS
     raise WebError("blocked" if limited else "http", message)

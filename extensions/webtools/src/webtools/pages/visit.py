@@ -54,6 +54,10 @@ class Visit:
     def seconds_left(self) -> float:
         return max(self._ends - asyncio.get_running_loop().time(), 0)
 
+    def branch(self) -> "Visit":
+        """A visit to another page, under the same rules and deadline."""
+        return replace(self, trails=[], notes=[])
+
     async def get(self, url: str, headers: Mapping[str, str] | None = None) -> Reply:
         """A guarded fetch, whatever its status. `headers` go to the URL's own origin alone."""
         return await self._fetch(url, headers, Trail(self.public_only))

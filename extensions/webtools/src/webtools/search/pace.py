@@ -1,7 +1,6 @@
 """The queue, the budget and the rest that all of a user's processes keep for each provider."""
 
 import json
-import math
 import os
 import sqlite3
 import time
@@ -203,15 +202,3 @@ def _merge(saved: State, known: State, current: State, now: float) -> State:
         sent=sorted(sent)[-BUDGET:],
         queue={ticket: end for ticket, end in current.queue.items() if now < end <= now + LEASE},
     )
-
-
-def in_words(seconds: float) -> str:
-    """A wait, rounded up."""
-    if seconds < 90:
-        size, unit = 1, "second"
-    elif seconds <= 7200:
-        size, unit = 60, "minute"
-    else:
-        size, unit = 3600, "hour"
-    count = max(1, math.ceil(round(seconds, 1) / size))
-    return f"{count} {unit}" if count == 1 else f"{count} {unit}s"

@@ -3,19 +3,20 @@
 import asyncio
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass, field
 
 from webtools.base.consent import Ask, Consent
 from webtools.base.errors import WebError
 from webtools.base.settings import Settings
 from webtools.base.store import Cache
-from webtools.base.text import one_line
+from webtools.base.text import in_words, one_line
 from webtools.net import policy
 from webtools.net.client import Client
+from webtools.pages.snapshots import Snapshot
 from webtools.search import wording
 from webtools.search.endpoint import Endpoint
-from webtools.search.pace import Pace, Turn, in_words
+from webtools.search.pace import Pace, Turn
 from webtools.search.provider import Blocked, Hit, Query, Request
 
 FALLBACK = "exa"  # offered to a person whose own providers are blocked or heavily used
@@ -34,6 +35,17 @@ class Answer:
     provider: str
     notes: list[str]
     hidden: int = 0  # hits that were found but left out; if any, it is no true "no results"
+    # Of a search inside a site:
+    where: str = ""  # what was searched, in words
+    snapshots: Mapping[str, Snapshot] = field(default_factory=dict)  # by their hits' URLs
+    public_only: bool = False  # a public site named the hits, so they may reach no private host
+
+    @property
+    def source(self) -> str:
+        """The sentence that says where the hits are from."""
+        if not self.hits and not self.hidden:
+            return f"No results from {self.where or self.provider}. Try fewer or other words."
+        return f"Results from {self.where or self.provider}."
 
 
 class _OverBudget(Exception):
@@ -68,9 +80,6 @@ class Searcher:
     @consent.setter
     def consent(self, decision: str) -> None:
         self._consent.decision = decision
-
-    def close(self) -> None:
-        """Nothing stays open between searches."""
 
     async def search(
         self, query: Query, settings: Settings, progress: Progress | None = None

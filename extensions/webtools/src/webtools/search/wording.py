@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from webtools.base.errors import Kind, WebError
 from webtools.base.settings import Settings, config_path
+from webtools.base.text import in_words
 from webtools.search.endpoint import Endpoint
-from webtools.search.pace import BUDGET, BUDGET_SECONDS, Turn, in_words
+from webtools.search.pace import BUDGET, BUDGET_SECONDS, Turn
 from webtools.search.provider import BadKey, Blocked, Unrecognised
 
 _KEYLESS = ("exa", "tavily")

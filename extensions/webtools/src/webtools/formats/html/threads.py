@@ -68,9 +68,7 @@ def find(page: Layout, judgement: Judgement, declared: Declared, url: str) -> li
     dated = sum(bool(post.date) for post in posts) >= MOST * len(posts)
     if sure:
         is_thread = signed or dated
-    elif not (signed and dated) or above > MAX_OPENING:
-        is_thread = False
-    elif above < MIN_OPENING and len(posts) == 1:  # an article with a byline
+    elif not (signed and dated) or above > MAX_OPENING or (above < MIN_OPENING and len(posts) == 1):
         is_thread = False
     else:
         # An article and its comments may share a wrapper, but not the element that holds the text.

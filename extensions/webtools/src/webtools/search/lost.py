@@ -1,0 +1,148 @@
+"""The pages that a missing one may have meant. They are offered, and never opened in its place."""
+
+import json
+from contextlib import suppress
+from http import HTTPStatus
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from webtools.base.errors import Missing, WebError
+from webtools.base.store import Cache
+from webtools.base.text import MAX_TITLE, one_line
+from webtools.conversion.parcels import Parcel
+from webtools.net.policy import Target, parse
+from webtools.pages.visit import Visit
+from webtools.reading.words import split_words
+from webtools.search.likeness import likeness
+from webtools.search.site import scope
+from webtools.search.site.catalogue import Catalogue
+from webtools.search.site.crawl import Crawl
+from webtools.search.site.discovery import Site, Sites
+from webtools.search.site.leads import best_leads
+from webtools.sites import github, sources
+from webtools.sites.github import api
+
+MAX_SUGGESTIONS = 5
+SECONDS = 4  # the most that looking for them adds to a call
+MAX_PARENTS = 4  # that are asked for; the host's top folder is always the last
+TREE_SECONDS = 15 * 60
+CLOSE_NAME = 0.45  # a name that is less alike than this is no reason to offer a page
+LEAST_SHARE = 0.5  # of the best suggestion's score
+TOPICS = 5  # pages that the catalogue favours for the name's words
+TOPIC_WEIGHT = 0.3  # of what the catalogue says about a page, beside the likeness of its path
+
+
+class Suggested(NamedTuple):
+    title: str
+    url: str
+
+
+async def suggest(target: Target, visit: Visit, sites: Sites, cache: Cache) -> list[Suggested]:
+    """The best first; none if nothing is close, or if they cannot be found in time."""
+    with suppress(WebError), sources.known_form():
+        async with visit.deadline(min(SECONDS, visit.settings.timeout)):
+            if github.URL.match(target.url):
+                return await _in_repository(target, visit, cache)
+            crawl = Crawl(visit)
+            if site := await _site_above(target.url, crawl, sites):
+                visit.public_only = crawl.visit.public_only
+                return await visit.run(closest_pages, site.catalogue, target.url)
+    return []
+
+
+async def _site_above(url: str, crawl: Crawl, sites: Sites) -> Site | None:
+    """The site around the nearest folder that exists."""
+    parents = [scope.parent_of(url)]
+    while len(parents) < MAX_PARENTS - 1:
+        parents.append(scope.parent_of(parents[-1]))
+    for parent in dict.fromkeys([*parents, scope.origin_of(url)]):
+        if scope.page_key(parent) == scope.page_key(url):
+            continue
+        try:
+            return await sites.find(parse(parent), crawl, needs_page=True)
+        except WebError as error:
+            if not isinstance(error, Missing) and error.kind != "http":
+                raise
+    return None
+
+
+async def _in_repository(target: Target, visit: Visit, cache: Cache) -> list[Suggested]:
+    name, rest = github.locate(target) or ("", [])
+    if target.host != "raw.githubusercontent.com":
+        rest = rest[1:] if rest[:1] in (["blob"], ["tree"], ["raw"]) else []
+    if rest[:1] == ["refs"]:
+        rest = rest[2:]
+    if not rest:
+        return []
+    ref, path = rest[0], unquote("/".join(rest[1:]))
+
+    async def get(request: str) -> bytes:
+        """Empty if there is no such thing, which is worth keeping too."""
+        visit.rules.check_lists(parse(api.API))
+        key = f"github {name}{request} token={visit.settings.github_token[-4:]}"
+        if (body := cache.get(key)) is None:
+            reply = await api.call(visit, f"{api.API}/repos/{name}{request}")
+            found = reply.status not in (HTTPStatus.NOT_FOUND, HTTPStatus.UNPROCESSABLE_ENTITY)
+            body = sources.succeeded(reply, api.SERVICE).body if found else b""
+            cache.put(key, body, TREE_SECONDS)
+        return body
+
+    tree = await get(f"/git/trees/{ref}?recursive=1")
+    if not tree:  # a wrong branch, such as master for main
+        about = json.loads(await get("") or "{}")
+        ref = quote(about.get("default_branch", "HEAD"))
+        tree = await get(f"/git/trees/{ref}?recursive=1")
+    if not tree:
+        return []
+    site = f"https://github.com/{name}"
+    if not path:
+        return [Suggested(f"{name} at {unquote(ref)}", f"{site}/tree/{ref}")]
+    found = await visit.run(closest_files, tree, path)
+    return [Suggested(each, f"{site}/{kind}/{ref}/{quote(each)}") for kind, each in found]
+
+
+def closest_files(tree: bytes, wanted: str) -> list[tuple[str, str]]:
+    """A job: the kind (blob or tree) and the path of the closest entries in GitHub's tree."""
+    is_file = "." in wanted.rpartition("/")[2]
+    kinds = {
+        entry["path"]: entry["type"]
+        for entry in json.loads(tree)["tree"]
+        if entry["type"] == "blob" or (entry["type"] == "tree" and not is_file)
+    }
+    if wanted in kinds:  # only the branch was wrong
+        return [(kinds[wanted], wanted)]
+    paths = list(kinds)
+    scores = {
+        path: score
+        for path, (score, by_name) in zip(
+            paths, likeness(wanted, paths, suffixes=True), strict=True
+        )
+        if by_name >= CLOSE_NAME
+    }
+    return [(kinds[path], path) for path in _best(scores)]
+
+
+def closest_pages(parcel: Parcel, url: str) -> list[Suggested]:
+    """A job: the catalogue's pages whose path is like the missing one's, or that it describes."""
+    catalogue = parcel.unpack(Catalogue.unpack)
+    base = catalogue.base
+    wanted = scope.path_below(url, base)
+    words = " ".join(split_words(wanted.rpartition("/")[2]))
+    topics = {lead.url: lead.score for lead in best_leads([catalogue], words, base, TOPICS)}
+    described = catalogue.pages_with_all(words) & topics.keys()
+    paths = [scope.path_below(page, base) for page in catalogue.urls]
+    scores = {
+        page: score + TOPIC_WEIGHT * topics.get(page, 0)
+        for page, (score, by_name) in zip(catalogue.urls, likeness(wanted, paths), strict=True)
+        if page != url and (by_name >= CLOSE_NAME or page in described)
+    }
+    titles = dict(zip(catalogue.urls, catalogue.titles, strict=True))
+    return [
+        Suggested(one_line(titles[page] or scope.path_below(page, base), MAX_TITLE), page)
+        for page in _best(scores)
+    ]
+
+
+def _best(scores: dict[str, float]) -> list[str]:
+    ranked = sorted(scores, key=scores.__getitem__, reverse=True)[:MAX_SUGGESTIONS]
+    return [each for each in ranked if scores[each] >= LEAST_SHARE * scores[ranked[0]]]
