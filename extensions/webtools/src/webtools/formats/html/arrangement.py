@@ -16,6 +16,7 @@ _TAB_STRIPS = "[role=tablist], div[class*=tab]:has(> label):not(:has(> div)), ul
 _TABLES = ":is([role=table], [role=grid], [role=treegrid]):not(table)"
 _CELLS = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
+_AFTER_SOMETHING = f":is({_HEADINGS}):is(:not(:first-child), :not(:first-child) > *)"
 _LEVELS = frozenset("123456")
 _HEADERS = "summary, header, hgroup, section, article"
 
@@ -134,7 +135,7 @@ def _make_table(rows: list[list[Element]]) -> None:
 def lead_with_headings(tree: Document) -> None:
     """Move a heading before the badges in its own header, or they would join the section above."""
     title = tree.select_one("h1")
-    for heading in tree.select(_HEADINGS):
+    for heading in tree.select(_AFTER_SOMETHING):
         if heading == title:  # there is no section above it
             continue
         first: Element = heading

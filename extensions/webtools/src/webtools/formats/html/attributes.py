@@ -1,4 +1,4 @@
-"""Attributes so long that reading them again and again would cost more than the page is worth."""
+"""Ways to read attributes that cost little, however many there are and however long."""
 
 from itertools import islice
 
@@ -9,7 +9,7 @@ MAX_ATTRIBUTES = 50  # looked at on one element
 # A prime, so that the samples do not keep step with a pattern in the page.
 SAMPLE_EVERY = 47
 
-_REOPENED = "a, b, big, code, em, font, i, nobr, s, small, strike, strong, tt, u"
+_REOPENED = "a b big code em font i nobr s small strike strong tt u"
 
 
 def short(element: Element, name: str) -> str:
@@ -27,7 +27,7 @@ def forget_repeats(tree: Document) -> None:
     copy's attributes would take quadratic time, so a sample finds them and a selector the rest.
     """
     seen: set[str] = set()
-    for element in tree.select(_REOPENED)[::SAMPLE_EVERY]:
+    for element in list(tree.iter_elements(_REOPENED.split()))[::SAMPLE_EVERY]:
         for name in list(islice(element.attrs, MAX_ATTRIBUTES)):
             value = element.attr(name) or ""
             if len(value) <= LONG:

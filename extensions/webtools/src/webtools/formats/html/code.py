@@ -13,11 +13,12 @@ from webtools.formats.html.attributes import short
 LINKED_LINES = 0.6
 
 _MAY_BE_CODE = (
-    "div:is([class*=code], [class*=line], .cm-content, .literallayout, .whitespace-pre),"
+    "div:is([class*=code], .CodeMirror-code, .view-lines, .fragment, .cm-content, .literallayout, .whitespace-pre),"
     "[style*=white-space]"
 )
 _ALWAYS_CODE = (
     ".cm-content, .CodeMirror-code, .view-lines, .w3-code, .literallayout:has(code),"
+    "div.fragment:has(> .line),"
     "[style*=pre][style*=monospace]:is(div, p)"
 )
 _CODE_NAME = re.compile(r"(^| )(code([_-]?(block|snippet|sample))?|sourcecode|whitespace-pre)( |$)")
@@ -35,9 +36,6 @@ def retag(tree: Document, preformatted: list[str]) -> None:
     """Make a <pre> of what is shown as one. `preformatted` are selectors from the page's sheets."""
     for element in tree.select(_MAY_BE_CODE):
         _retag(element)
-    for line in tree.select("div.fragment > div.line:first-of-type"):  # Doxygen's
-        if isinstance(line.parent, Element):
-            line.parent.tag = "pre"
     for element in tree.select(", ".join(preformatted)) if preformatted else ():
         if element.tag != "span" and _is_bare_lines(element):
             element.tag = "pre"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from turbohtml import Element, Node
+from turbohtml import Comment, Element, Node
 
 from webtools.document import LINK_END, Block, BlockKind
 from webtools.formats.html import attributes, inline
@@ -16,16 +16,16 @@ _BLOCK_NAMES = (
     "address article aside body caption center dd details dialog div fieldset figcaption figure "
     "footer form header hgroup hr legend main nav p search section summary tbody td th tr"
 )
-BLOCK_TAGS = frozenset(_BLOCK_NAMES.split())
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 CODE_TAGS = ("pre", "xmp", "listing", "plaintext", "textarea")
 LIST_TAGS = ("ul", "ol", "menu", "dir")
-ENDS_LINE = BLOCK_TAGS.union(
+ENDS_LINE = frozenset(_BLOCK_NAMES.split()).union(
     HEADINGS, CODE_TAGS, LIST_TAGS, ("li", "blockquote", "dl", "dt", "table", "frame")
 )
+LAID_OUT = frozenset(("span", "a", "label", "time", "small", "strong", "b"))
 
 _BLANKS = " \n\t\xa0" + BREAK
-_SIGN = re.compile(r"[¶#§🔗⚓∞◆\ue000-\uf8ff]\ufe0f?|link|(?i:permalink|anchor)")
+SIGN = re.compile(r"[¶#§🔗⚓∞◆\ue000-\uf8ff]\ufe0f?|link|(?i:permalink|anchor)")
 _WORD_CHARACTER = re.compile(r"[^\W_\u0e00-\uffff]")  # of a script that uses spaces
 _SETS_CHILDREN_APART = frozenset(("flex", "inline-flex", "grid", "d-flex", "d-inline-flex"))
 _STANDS_APART = re.compile(
@@ -65,17 +65,19 @@ class Lines:
         self._list_start: int | None = None  # the first block of the outermost open list
         self._definitions = 0
 
-    def _set_apart(self, before: Element | None, after: Element) -> None:
-        """Put a space before `after` if only a style sheet keeps it from the word before it.
-
-        `before` is the element just before, if there is no text between them.
-        """
+    def _set_apart(self, after: Element) -> None:
+        """Put a space before `after` if only a style sheet keeps it from the word before it."""
         end = self._parts[-1].rstrip(LINK_END)[-2:]
         if not _WORD_CHARACTER.match(end[-1:]):
             return
         start = after.text[:2]
         if not _WORD_CHARACTER.match(start) or any(s.wrap is inline.code for s in self._spans):
             return
+        before = after.previous_sibling
+        if isinstance(before, Comment):  # React puts them between neighbours
+            before = before.previous_sibling
+        if not isinstance(before, Element) or before.tag not in LAID_OUT:
+            before = None
         if _is_laid_out(before, after) or (before and _differ(before, end, after, start)):
             self._parts.append(" ")
 
@@ -90,7 +92,9 @@ class Lines:
                 span.start = 0
                 if span.target and len(span.target) > attributes.LONG and self._links:
                     span.target, span.wrap = None, str  # so long a link is given once
-        text = " ".join("".join(parts).split())
+        text = "".join(parts).strip()
+        if not text.isascii() or "  " in text or "\n" in text or "\t" in text:
+            text = " ".join(text.split())
         if BREAK in text:
             gap = "\n" if self._kind == "paragraph" else " "
             text = gap.join(filter(None, map(str.strip, text.split(BREAK))))
@@ -111,7 +115,10 @@ class Lines:
                         attributes.short(first, name)
                 self._last_boxed = first
                 self.boxes.append((first, len(self.blocks), len(self.blocks) + 1))
-            self._add(block)
+            if self._anchors or self._trailing or self._definitions:
+                self._add(block)
+            else:
+                self.blocks.append(block)
         self._first, self._named_at = None, 0
         parts.clear()
 
@@ -140,7 +147,7 @@ class Lines:
         if not words or words.isspace():
             return
         if span.target is not None:
-            if "#" in span.target and _SIGN.fullmatch(words) and (len(words) < 3 or self._level):
+            if "#" in span.target and SIGN.fullmatch(words) and (len(words) < 3 or self._level):
                 del parts[span.start :]
                 return
             self._links.append(span.target)

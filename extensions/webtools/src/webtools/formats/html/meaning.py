@@ -9,7 +9,7 @@ from webtools.formats.html import attributes
 
 MAX_NOTE = 2000  # characters; more is a panel of the page
 
-_STRUCK = "[style*=line-through], [class*=strike], [class*=line-through]"
+_STRUCK = "[style*=line-through], [class*=through], .strike"
 _STRUCK_STYLE = re.compile(r"text-decoration(-line)?\s*:[^;]{0,40}line-through")
 _STRUCK_CLASS = re.compile(r"(^| )([a-z-]*-)?(line-through|strike-?through)( |$)|(^| )strike( |$)")
 _MAY_BE_NOTE = "span:is([class*=note i], [class*=tooltip i], [class*=popover i], [role])"

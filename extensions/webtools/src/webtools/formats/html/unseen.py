@@ -26,6 +26,10 @@ _HIDING_STYLE = re.compile(
     r"|(?P<animated>(?:opacity:0|color:transparent)(?:[;!]|$))"
     r"|color:(?P<ink>[^;]{1,30});background(?:-color)?:(?P=ink)(?:;|$))"
 )
+_MAY_BE_HIDDEN = (
+    "[hidden], [style]:is([style*=none i], [style*=hidden i], [style*=':-'], [style*=': -'],"
+    "[style*=font-size i], [style*=opacity i], [style*=color i])"
+)
 _OPENS = re.compile(
     r"(?<![a-z])(tab(?!le|oo)|pane|more|toggle|fold)|Tab(?!le)|Pane|More"
     r"|(?i:panel|collaps|accordion|expand|spoiler|faq|answer|solution|code-?(group|block))"
@@ -57,7 +61,7 @@ def remove_unseen(tree: Document) -> None:
 def _remove_hidden(tree: Document, names: list[str]) -> None:
     hidden = [
         element
-        for element in tree.select("[hidden], [style]")
+        for element in tree.select(_MAY_BE_HIDDEN)
         if element.attr("hidden") not in (None, "until-found") or _style_hides(element)
     ]
     # Style sheets that we do not load may show these again, so whole sections get the benefit.

@@ -9,15 +9,16 @@ from turbohtml import Document, DocumentFragment, Element, Node, Text
 
 from webtools.base.limits import MAX_URL
 from webtools.base.text import clean, one_line
-from webtools.document import Block, link, syntax
+from webtools.document import LINK_END, LINK_START, Block, link, syntax
 from webtools.formats.html import code, highlighted, inline, tables
 from webtools.formats.html.lines import (
-    BLOCK_TAGS,
     BREAK,
     CODE_TAGS,
     ENDS_LINE,
     HEADINGS,
+    LAID_OUT,
     LIST_TAGS,
+    SIGN,
     Box,
     Lines,
     Span,
@@ -33,7 +34,6 @@ MAX_LINK_NAME = 100  # characters, for a frame or a link in code
 
 _PLAIN_BYTES = b"\t\n" + bytes(range(32, 127))
 _COPY = re.compile(r"copy( (code|page|link|to clipboard))?", re.IGNORECASE)
-_LAID_OUT = frozenset(("span", "a", "label", "time", "small", "strong", "b"))
 _TOO_DEEP = "Some markup is nested too deeply to follow. Its text is kept, without its structure."
 
 
@@ -44,8 +44,8 @@ class Walk(Lines):
         self._number: int | None = None  # of the next item of an ordered list
         self._step = 1
         self._grid = tables.Grid()
-        unusual = tree.text.encode(errors="surrogatepass").translate(None, _PLAIN_BYTES)
-        self._dirty = clean(text := unusual.decode(errors="surrogatepass")) != text
+        self._named = {e: name for e in tree.select("[id]") if (name := e.attr("id"))}
+        _clean_text(tree)
         self._children(tree, 0)
         self._flush()
         if self.blocks and self._anchors:
@@ -57,49 +57,46 @@ class Walk(Lines):
             )
 
     def _children(self, parent: Node, depth: int) -> None:
-        parts, blocks = self._parts, self.blocks
+        """Most of a page's time is spent here, so the common cases are spared their calls."""
         if depth > MAX_DEPTH:
-            if _TOO_DEEP not in self.notes:
-                self.notes.append(_TOO_DEEP)
-            self._name_all(parent)
-            parts.append(clean(" ".join(parent.strings)))
+            self._flatten(parent)
             return
-        depth += 1
-        last = None  # the element just before, if there is no text between
+        parts, blocks, named = self._parts, self.blocks, self._named
         for node in parent:
-            if type(node) is Element:
+            if type(node) is Text:
+                text = node.data
+                if parts:
+                    parts.append(text)
+                elif not text.isspace():
+                    self._first = parent
+                    parts.append(text)
+            elif type(node) is Element:
                 tag = node.tag
                 if parts:
                     if tag in ENDS_LINE:
                         self._flush()
-                    elif tag in _LAID_OUT and parts[-1][-1:] != " ":
-                        self._set_apart(last if last and last.tag in _LAID_OUT else None, node)
-                last = node
-                if name := node.attr("id"):
-                    self._anchors.append(name)
+                    elif tag in LAID_OUT and parts[-1][-1:] != " ":
+                        self._set_apart(node)
+                if node in named:
+                    self._anchors.append(named[node])
                     self._named_at = len(parts)
                 start = len(blocks)
-                role = _ROLES.get(tag)
-                if role is None:
-                    self._children(node, depth)
-                elif role is _BLOCK:  # by far the most common, so spared a call
-                    self._children(node, depth)
-                    if parts:
-                        self._flush()
+                if tag in _ROLES:
+                    _ROLES[tag](self, node, depth + 3)
                 else:
-                    role(self, node, depth + 2)
+                    self._children(node, depth + 1)
+                    if parts and tag in ENDS_LINE:
+                        self._flush()
                 if len(blocks) > start:
                     self.boxes.append((node, start, len(blocks)))
-            elif type(node) is Text:
-                last = None
-                text = node.data
-                if not parts:
-                    if text.isspace():
-                        continue
-                    self._first = parent
-                parts.append(clean(text) if self._dirty else text)
             elif type(node) is DocumentFragment:
-                self._children(node, depth)
+                self._children(node, depth + 1)
+
+    def _flatten(self, parent: Node) -> None:
+        if _TOO_DEEP not in self.notes:
+            self.notes.append(_TOO_DEEP)
+        self._name_all(parent)
+        self._parts.append(" ".join(parent.strings))
 
     def _within(self, span: Span, element: Element, depth: int) -> None:
         spans = self._spans
@@ -121,11 +118,26 @@ class Walk(Lines):
         target = element.attr("href")
         if not target or len(target) > MAX_URL:
             self._children(element, depth)
+        elif anchored := self._bare_link(element, target):  # most links, so spared a span
+            if not self._parts:
+                self._first = element
+            self._parts.append(anchored)
+            self._links.append(target)
         elif target[0] == "#" and self._is_late_permalink(element, target):
             heading = self.blocks[-1]
             heading.anchors = [*heading.anchors, target[1:], self._anchors.pop()]
         else:
             self._within(Span(len(self._parts), link, target), element, depth)
+
+    def _bare_link(self, anchor: Element, target: str) -> str:
+        """A link's bracketed text, if it has no markup in or around it and is no ¶ sign."""
+        if self._spans or anchor.find() is not None:
+            return ""
+        text = anchor.text
+        words = text.strip()
+        if not words or ("#" in target and SIGN.fullmatch(words)):
+            return ""
+        return text.replace(words, f"{LINK_START}{words}{LINK_END}", 1)
 
     def _is_late_permalink(self, element: Element, target: str) -> bool:
         """Whether it is an empty link to itself after its heading, as in rendered READMEs."""
@@ -236,7 +248,8 @@ class Walk(Lines):
             under = " " * len(mark)
         if len(lead) < MAX_LEAD:
             self._lead, self._indent = lead + mark, indent + under
-        self._block(element, depth)
+        self._children(element, depth)
+        self._flush()
         self._lead, self._indent = lead if len(self.blocks) == count else indent, indent
 
     def _code(self, element: Element, depth: int) -> None:
@@ -247,7 +260,7 @@ class Walk(Lines):
 
     def _add_code(self, element: Element, found: highlighted.Code) -> None:
         self._name_all(element)
-        if text := (clean(found.text) if self._dirty else found.text).strip("\n").rstrip():
+        if text := found.text.strip("\n").rstrip():
             language = "diff" if found.is_diff else code.language(element)
             self._add(Block("code", text, language=language))
 
@@ -292,6 +305,15 @@ class Walk(Lines):
                 block.level = self._definitions
 
 
+def _clean_text(tree: Document) -> None:
+    """Remove the characters that no reader sees. Most pages have none, which is quick to tell."""
+    unusual = tree.text.encode(errors="surrogatepass").translate(None, _PLAIN_BYTES)
+    if clean(text := unusual.decode(errors="surrogatepass")) != text:
+        for node in tree.descendants:
+            if type(node) is Text and not (text := node.data).isprintable():
+                node.data = clean(text)
+
+
 def _integer(value: str | None, default: int) -> int:
     if value and len(value) < 10 and value.strip().removeprefix("-").isdecimal():
         return int(value)
@@ -300,7 +322,6 @@ def _integer(value: str | None, default: int) -> int:
 
 _Role = Callable[[Walk, Element, int], None]
 _ROLES: dict[str, _Role] = {
-    **dict.fromkeys(BLOCK_TAGS, Walk._block),
     **dict.fromkeys((*HEADINGS, "dt"), Walk._titled),
     **dict.fromkeys(LIST_TAGS, Walk._list),
     **dict.fromkeys(("li", "blockquote"), Walk._item),
@@ -315,4 +336,3 @@ _ROLES: dict[str, _Role] = {
     "input": Walk._checkbox,
     "button": Walk._button,
 }
-_BLOCK = Walk._block
