@@ -38,6 +38,13 @@ def masked(text):
         "<style>.c7 { white-space: pre; }</style><div class=c7>go:\n  8: up</div>",
         "<div class=CodeMirror-code><pre>go:</pre><pre>  8: up</pre></div>",
         "<div class=view-lines><div>go:</div><div>&nbsp;&nbsp;8: up</div></div>",
+        "<div class='font-mono whitespace-pre-wrap'>go:\n  8: up</div>",
+        "<div style='font-family:Consolas'>go:<br>&nbsp;&nbsp;8: up</div>",
+        "<pre><span>go<span class='absolute invisible'>A verb</span></span>:\n  8: up</pre>",
+        "<pre><b class=select-none>1 | </b>go:\n<b class=select-none>2 | </b>  8: up</pre>",
+        "<pre><table><tr><td class='hljs-ln-line hljs-ln-numbers'><div></div><td>go:"
+        "<tr><td class='hljs-ln-line hljs-ln-numbers'><div></div><td>  8: up</table></pre>",
+        "<pre class=light>go:\n  8: up</pre><pre class=dark>go:\n  8: up</pre>",
     ],
 )
 def test_code_is_what_a_browser_would_copy(source):
@@ -67,6 +74,8 @@ def test_what_belongs_to_the_code_stays(source, code):
     [
         "<pre>a\n<del>b = 1</del>\n<ins>b = 2</ins></pre>",
         "<pre>a\nb = <del>1</del><ins>2</ins></pre>",
+        "<pre>a\n<span data-diff=->b = 1</span>\n<span data-diff=+>b = 2</span></pre>",
+        "<pre>a\n<span class=deleted>b = 1</span>\n<span class=inserted>b = 2</span></pre>",
         "<pre><span class=token-line>a<br></span>"
         "<span class='token-line code-block-diff-remove-line'>b = 1<br></span>"
         "<span class='token-line code-block-diff-add-line'>b = 2<br></span></pre>",
@@ -106,6 +115,12 @@ def test_an_authors_links_follow_the_code_and_a_generators_do_not():
         ("<p>Hot<span class=sidenote>At sea level.</span>.", "Hot (note: At sea level.)."),
         ("<p>TTL<span role=tooltip hidden>Time to live</span>", "TTL (note: Time to live)"),
         ("<p>size<span class=badge>beta</span>", "size beta"),
+        ("<dt>size<span class=classifier>int</span>", "size int"),
+        ("<p class=flex><code>size</code><em>int</em>", "`size` int"),
+        ("<p>30<button>1</button><span popover>Or 40.</span> s", "30 (note: Or 40.) s"),
+        ("<p>10<span style='vertical-align:super'>3</span>", "10^3"),
+        ("<p><span>1</span><span class=sr-only>/</span><span>2</span>", "1/2"),
+        (f"<a href=/cdn-cgi/l/email-protection#{masked('a@b.c')}>[email protected]</a>", "a@b.c"),
         ("<p><span class=c1>un</span><span class=c1>broken</span>", "unbroken"),
         ("<div role=heading aria-level=3>Ovens</div>", "### Ovens"),
         ("<svg><text>Client</text><text>Server</text></svg>", "![Client; Server]"),
@@ -169,6 +184,11 @@ def test_an_icon_in_a_cell_is_named(cell, expected):
         "</div><div class=blocks><div>one</div><div>two</div></div></div>",
         "<div class=sd-tab-set><input><label>A</label><div>one</div>"
         "<input><label>B</label><div>two</div></div>",
+        "<div role=tablist><b role=tab id=b>B</b><b role=tab id=a>A</b></div>"
+        "<div role=tabpanel aria-labelledby=a>one</div>"
+        "<div role=tabpanel aria-labelledby=b>two</div>",
+        "<div class=tab-buttons><button>A</button><button>B</button></div><div>one</div><div>two",
+        "<div class=tab data-title=A>one</div><div class=tab data-title=B>two</div>",
     ],
 )
 def test_each_tab_label_stands_above_its_panel(source):

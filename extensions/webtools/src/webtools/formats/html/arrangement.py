@@ -7,12 +7,17 @@ from itertools import islice
 
 from turbohtml import Document, Element, Node
 
+from webtools.base.text import one_line
+
 MAX_TAB_LABEL = 80  # characters
 # What stands before a heading in its header is a badge, a date or the like, and no more.
 MAX_BADGE_CHARS = 120
 MAX_BADGE_NODES = 8
 
-_TAB_STRIPS = "[role=tablist], div[class*=tab]:has(> label):not(:has(> div)), ul[class*=tabs]"
+_TAB_STRIPS = (
+    "[role=tablist], ul[class*=tabs], div[class*=tab]:has(> label, > button):not(:has(> div))"
+)
+_TITLED_PANELS = "div[data-title][class*=tab]:not([class*=table])"
 _TABLES = ":is([role=table], [role=grid], [role=treegrid]):not(table)"
 _CELLS = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
@@ -23,10 +28,14 @@ _HEADERS = "summary, header, hgroup, section, article"
 
 def label_tabs(tree: Document) -> None:
     """Move each tab's label from the strip of labels to the top of its panel."""
+    for panel in tree.select(_TITLED_PANELS):  # a script would make the strip
+        _label(panel, one_line(panel.attr("data-title") or "", MAX_TAB_LABEL))
     strips = tree.select(_TAB_STRIPS)
     if not strips:
         return
-    by_id = {element.attr("id"): element for element in tree.select(":is(div, section)[id]")}
+    # A tab names its panel's id, or the panel names the tab's.
+    by_id = {e.attr("aria-labelledby"): e for e in tree.select("[role=tabpanel][aria-labelledby]")}
+    by_id |= {element.attr("id"): element for element in tree.select(":is(div, section)[id]")}
     for strip in strips:
         tabs = strip.select("[role=tab]") or strip.select(":scope > :is(label, li, button, a)")
         if len(tabs) < 2 or strip.select_one("[role=tabpanel], [role=tablist], pre"):
@@ -48,7 +57,7 @@ def _panels(
     strip: Element, tabs: list[Element], by_id: dict[str | None, Element]
 ) -> list[tuple[Element, Element]]:
     """Each tab with its panel: the one that it names, or else the one in the same place."""
-    named = [(tab, panel) for tab in tabs if (panel := by_id.get(_panel_id(tab)))]
+    named = [(tab, panel) for tab in tabs if (panel := by_id.get(_panel_id(tab))) and panel != tab]
     if len({panel for _, panel in named}) < len(named):  # the tabs filter one panel
         return []
     if len(named) > 1:
@@ -75,7 +84,7 @@ def _has_text(element: Element) -> bool:
 
 def _panel_id(tab: Element) -> str:
     control = tab.select_one("a, button") or tab
-    names = ("aria-controls", "data-bs-target", "data-target", "href")
+    names = ("aria-controls", "data-bs-target", "data-target", "href", "id")
     targets = (element.attr(name) for element in (tab, control) for name in names)
     return next(filter(None, targets), "#").removeprefix("#") or "#"
 

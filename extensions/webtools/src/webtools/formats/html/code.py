@@ -13,16 +13,17 @@ from webtools.formats.html.attributes import short
 LINKED_LINES = 0.6
 
 _MAY_BE_CODE = (
-    "div:is([class*=code], .CodeMirror-code, .view-lines, .fragment, .cm-content, .literallayout, .whitespace-pre),"
-    "[style*=white-space]"
+    "div:is([class*=code], [class*=whitespace-pre], .CodeMirror-code, .view-lines, .fragment,"
+    ".cm-content, .literallayout, .hljs), :is(p, code)[class*=whitespace-pre],"
+    "[style]:is([style*=white-space], [style*=monospace], [style*=Consolas], [style*=Courier])"
 )
 _ALWAYS_CODE = (
     ".cm-content, .CodeMirror-code, .view-lines, .w3-code, .literallayout:has(code),"
-    "div.fragment:has(> .line),"
-    "[style*=pre][style*=monospace]:is(div, p)"
+    "div.fragment:has(> .line)"
 )
-_CODE_NAME = re.compile(r"(^| )(code([_-]?(block|snippet|sample))?|sourcecode|whitespace-pre)( |$)")
-_KEEPS_LINES = re.compile(r"white-space\s*:\s*(pre-wrap|pre-line|break-spaces|pre)")
+_CODE_NAME = re.compile(r"(^| )(code([_-]?(block|snippet|sample))?|sourcecode|hljs)( |$)")
+_MONOSPACE = re.compile("monospace|consolas|courier|font-mono")
+_KEEPS_LINES = re.compile(r"white-?space(?:-|\s*:\s*)(pre-wrap|pre-line|break-spaces|pre)")
 _PROSE = "pre, p, ul, ol, table, h1, h2, h3, h4, h5, h6"
 _LANGUAGE = re.compile(
     r"(?:^| )(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-)([\w+#]{1,20})"
@@ -51,8 +52,14 @@ def _retag(element: Element) -> None:
         if (editor or element.select_one("pre") is None) and element.closest("pre") is None:
             element.tag = "pre"
         return
-    spacing = _KEEPS_LINES.search(element.attr("style") or "")
-    named = element.tag == "div" and _CODE_NAME.search((element.attr("class") or "").lower())
+    looks = f"{element.attr('class', '')} {element.attr('style', '')}".lower()
+    spacing = _KEEPS_LINES.search(looks)
+    if element.tag in ("div", "p") and _MONOSPACE.search(looks):
+        indented = element.find("br") is not None and "\xa0\xa0" in element.text
+        if (spacing or indented) and not element.select_one(_PROSE) and not element.closest("pre"):
+            element.tag = "pre"
+            return
+    named = element.tag == "div" and _CODE_NAME.search(looks)
     if not (spacing or named) or not _is_bare_lines(element):
         return
     if named or element.tag == "code" or (spacing and spacing[1] == "pre" and element.tag == "div"):
@@ -142,7 +149,10 @@ def listing(rows: list[list[Element]]) -> highlighted.Code | None:
 
 def language(element: Element) -> str:
     """The language named on the code's element, just inside it or just around it."""
-    near: list[Node | None] = [element.find("code"), element]
+    near: list[Node | None] = [
+        element.select_one("code:is([class], [data-lang], [data-language])"),
+        element,
+    ]
     for _ in range(2):
         near.append(near[-1] and near[-1].parent)
     for node in near:

@@ -16,24 +16,33 @@ from webtools.formats.html.attributes import short
 
 _LINE_TAGS = frozenset(("div", "p", "li", "tr", "pre"))
 _DRESSING = (
-    "br, div, p, li, tr, pre, button, ins, del, [role], [aria-hidden], [style*=select], .ln,"
-    "[class*=line i], [class*=pop], [class*=tip], [class*=diff], [class*=select], .lnt, .gutter"
+    "br, div, p, li, tr, pre, button, ins, del, [role], [aria-hidden], [popover], [data-diff],"
+    "[style]:is([style*=select], [style*=absolute]), [class]:is([class*=line i], [class*=pop],"
+    "[class*=tip], [class*=diff], [class*=select], [class*=hover], .absolute, .ln, .lnt, .gutter,"
+    ".added, .removed, .inserted, .deleted)"
 )
 _LINE = re.compile(r"(^|[ _-])(code)?line( |$)", re.IGNORECASE)
 _GUTTER = re.compile(
-    r"(^|[ _-])(line-?(nos?|num(ber)?s?(-rows|-wrapper)?)|ln|lnt|gutter(-wrapper)?|blob-num)( |$)",
+    r"(^|[ _-])(line-?(nos?|num(ber)?s?(-rows|-wrapper)?)|ln(t|-numbers)?|gutter(-wrapper)?"
+    r"|nums|blob-num)( |$)",
     re.IGNORECASE,
 )
 _NOT_COPIED = "[aria-hidden=true], [style*='select:none'], [style*='select: none'], .select-none"
 _POP_UP = re.compile(
     r"(^|[ _-])(pop-?(up|over)|tooltip|hover)[_-]*(container|content|text|card|body|info)( |$)"
-    r"|(^| )(ttc|popup|twoslash-completion-list)( |$)"
+    r"|(^| )(ttc|popup|twoslash-completion-list|language-id|playground-link)( |$)"
 )
 _MAY_POP_UP = re.compile("tooltip|popover")
-_REMARK = re.compile(r"twoslash-(error|tag|query)-line|(^| )error-behind( |$)")
+# Laid over a token. Editors place whole lines in this way too, but not inside a span.
+_FLOATING = (
+    "[role=tooltip], [popover], button, .error:has(+ .error-behind),"
+    "span > :is(.absolute, .invisible, [style*=absolute]), .hidden[class*='hover:']"
+)
+_REMARK = re.compile(r"(meta|twoslash-tag)-line|(^| )error-behind( |$)")
+_MAY_BE_CHANGE = re.compile(r"diff|line|^(added|removed|inserted|deleted)$", re.IGNORECASE)
 _CHANGES = {
-    "+": re.compile(r"(^|[ _-])(add|added|addition|ins|inserted)([ _-]|$)"),
-    "-": re.compile(r"(^|[ _-])(remove|removed|deletion|del|deleted)([ _-]|$)"),
+    "+": re.compile(r"(^|[ _-])(\+|add|added|addition|ins|inserted)([ _-]|$)"),
+    "-": re.compile(r"(^|[ _-])(remove|removed|deletion|del|deleted)([ _-]|$)| -$"),
 }
 # Prism and highlight.js colour a diff that has its signs already.
 _TOKEN = re.compile(r"(^| )(token |hljs-(addition|deletion))")
@@ -81,31 +90,37 @@ def _pieces(element: Element, sign: str) -> list[_Piece]:
             due = due or node == len(pieces) or not pieces[-1][0].endswith("\n")
         elif isinstance(node, Text):
             text = node.data
-        elif isinstance(node, Element) and not _is_furniture(
-            node, names := node.attr("class") or ""
-        ):
-            tag = node.tag
+        elif isinstance(node, Element):
+            tag, names = node.tag, node.attr("class") or ""
+            if _is_furniture(node, names):
+                continue
+            sign = _sign_of(node, names) or sign
+            if tag in _LINE_TAGS or (tag != "td" and _LINE.search(names)):
+                if due or (tag in _LINE_TAGS and pieces and not pieces[-1][0].endswith("\n")):
+                    pieces.append(("\n", ""))
+                due = False
+                stack.append((len(pieces), ""))
             if tag == "br":
                 text = "\n"
-            elif tag in ("ins", "del"):
-                sign = "+" if tag == "ins" else "-"
-            elif tag in _LINE_TAGS or _LINE.search(names) or "diff" in names:
-                sign = _change(f"{names} {node.attr('data-diff')}") or sign
-                if tag in _LINE_TAGS or _LINE.search(names):
-                    if due or (tag in _LINE_TAGS and pieces and not pieces[-1][0].endswith("\n")):
-                        pieces.append(("\n", ""))
-                    due = False
-                    stack.append((len(pieces), ""))
-            if node.select_one(_DRESSING) is not None:
-                stack += [(child, sign) for child in reversed(node.children)]
-            elif _REMARK.search(names):
-                text = f"// {node.text}"
+            elif _REMARK.search(names):  # what a compiler says about the line above
+                due = due or (bool(pieces) and not pieces[-1][0].endswith("\n"))
+                text = f"// {node.text.strip()}"
+            elif node.select_one(_DRESSING) is None:
+                text = node.text
             else:
-                text += node.text
+                stack += [(child, sign) for child in reversed(node.children)]
         if text:
             pieces.append(("\n" + text if due and text[0] != "\n" else text, sign))
             due = False
     return pieces
+
+
+def _sign_of(element: Element, names: str) -> str:
+    if element.tag in ("ins", "del"):
+        return "+" if element.tag == "ins" else "-"
+    if given := element.attr("data-diff"):
+        return _change(f" {given}")
+    return _change(names) if _MAY_BE_CHANGE.search(names) else ""
 
 
 def _change(names: str) -> str:
@@ -152,7 +167,7 @@ def _signed(line: list[_Piece]) -> list[str]:
 
 def _is_furniture(element: Element, names: str) -> bool:
     """Whether the element is a button, a pop-up or a line's number."""
-    if element.tag == "button" or element.attr("role") == "tooltip":
+    if element.matches(_FLOATING):
         return True
     if names:
         if _POP_UP.search(names):
@@ -210,4 +225,4 @@ def is_named_gutter(element: Element) -> bool:
 
 
 def only_numbers(text: str) -> bool:
-    return all(word.rstrip(".:").isdigit() for word in text.split())
+    return all(word.rstrip(".:").isdigit() for word in text.replace("|", " ").split())

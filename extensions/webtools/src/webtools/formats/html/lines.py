@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from turbohtml import Comment, Element, Node
 
-from webtools.document import LINK_END, Block, BlockKind
+from webtools.document import LINK_END, SYNTAX_END, SYNTAX_START, Block, BlockKind
 from webtools.formats.html import attributes, inline
 
 BREAK = "\x01"  # stands for <br> while white space is collapsed
@@ -22,14 +22,15 @@ LIST_TAGS = ("ul", "ol", "menu", "dir")
 ENDS_LINE = frozenset(_BLOCK_NAMES.split()).union(
     HEADINGS, CODE_TAGS, LIST_TAGS, ("li", "blockquote", "dl", "dt", "table", "frame")
 )
-LAID_OUT = frozenset(("span", "a", "label", "time", "small", "strong", "b"))
+LAID_OUT = frozenset(("span", "a", "label", "time", "small", "strong", "b", "em", "i", "code"))
 
 _BLANKS = " \n\t\xa0" + BREAK
 SIGN = re.compile(r"[¶#§🔗⚓∞◆\ue000-\uf8ff]\ufe0f?|link|(?i:permalink|anchor)")
+_CLOSING_MARKS = f"{LINK_END}{SYNTAX_START}`{SYNTAX_END}"
 _WORD_CHARACTER = re.compile(r"[^\W_\u0e00-\uffff]")  # of a script that uses spaces
 _SETS_CHILDREN_APART = frozenset(("flex", "inline-flex", "grid", "d-flex", "d-inline-flex"))
 _STANDS_APART = re.compile(
-    r"(^| )([mp][lrsex]-[1-9]|(inline-)?block( |$))|badge|pill|chip", re.IGNORECASE
+    r"(^| )([mp][lrsex]-[1-9]|(inline-)?block( |$))|badge|pill|chip|classifier", re.IGNORECASE
 )
 
 Box = tuple[Element, int, int]  # an element, and the start and end of the blocks that it holds
@@ -67,7 +68,7 @@ class Lines:
 
     def _set_apart(self, after: Element) -> None:
         """Put a space before `after` if only a style sheet keeps it from the word before it."""
-        end = self._parts[-1].rstrip(LINK_END)[-2:]
+        end = self._parts[-1].rstrip(_CLOSING_MARKS)[-2:]
         if not _WORD_CHARACTER.match(end[-1:]):
             return
         start = after.text[:2]
@@ -173,6 +174,7 @@ def _differ(before: Element, end: str, after: Element, start: str) -> bool:
         return False
     if start[0].isupper() and not end[1].isupper():
         return True
+    names = before.attr("class"), after.attr("class")
     if before.tag != after.tag:
-        return False
-    return before.tag == "a" or before.attr("class") != after.attr("class")
+        return all(names) and names[0] != names[1]
+    return before.tag == "a" or names[0] != names[1]

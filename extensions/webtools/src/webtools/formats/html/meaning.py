@@ -12,7 +12,11 @@ MAX_NOTE = 2000  # characters; more is a panel of the page
 _STRUCK = "[style*=line-through], [class*=through], .strike"
 _STRUCK_STYLE = re.compile(r"text-decoration(-line)?\s*:[^;]{0,40}line-through")
 _STRUCK_CLASS = re.compile(r"(^| )([a-z-]*-)?(line-through|strike-?through)( |$)|(^| )strike( |$)")
-_MAY_BE_NOTE = "span:is([class*=note i], [class*=tooltip i], [class*=popover i], [role])"
+_RAISED = re.compile(r"vertical-align\s*:\s*(super|sub)")
+_MAY_BE_NOTE = (
+    "span:is([class*=note i], [class*=tooltip i], [class*=popover i], [role], [popover]),d-footnote"
+)
+_ALWAYS_NOTE = "[role=tooltip], [role=note], [role=doc-footnote], [popover], d-footnote"
 _NOTE = re.compile(
     r"(^| )((side|margin)-?note|(foot|side)?note[_-]*(content|text|body|tooltip|popup)"
     r"|(tooltip|popover)[_-]*(content|text|body))( |$)"
@@ -26,11 +30,18 @@ _MASKED_LINK = "/cdn-cgi/l/email-protection"
 def unmask_addresses(tree: Document) -> None:
     """Undo Cloudflare's masking of all that looks like an e-mail address, such as pkg@1.2."""
     for element in tree.select("[data-cfemail]"):
-        with suppress(ValueError):
-            key, *masked = bytes.fromhex(element.attr("data-cfemail") or "")
-            element.replace_with(Text(bytes(byte ^ key for byte in masked).decode()))
+        _unmask(element, element.attr("data-cfemail") or "")
     for element in tree.select(f"a[href*='{_MASKED_LINK}']"):
+        masked = (element.attr("href") or "").partition("#")[2]
         del element.attrs["href"]  # it stands for a mailto: link
+        if element.text.split() == ["[email", "protected]"]:
+            _unmask(element, masked)
+
+
+def _unmask(element: Element, masked: str) -> None:
+    with suppress(ValueError):
+        key, *rest = bytes.fromhex(masked)
+        element.replace_with(Text(bytes(byte ^ key for byte in rest).decode()))
 
 
 def mark_struck(tree: Document, named_by_sheets: list[str]) -> None:
@@ -51,6 +62,18 @@ def mark_struck(tree: Document, named_by_sheets: list[str]) -> None:
             element.wrap_children(Element("del"))
 
 
+def mark_raised(tree: Document) -> None:
+    """Make a <sup> or <sub> of what is styled as one, or 10 to the power 3 would read as 103."""
+    for element in tree.select("span[style*=vertical-align]"):
+        found = _RAISED.search(element.attr("style") or "")
+        if (
+            found
+            and element.closest("sup, sub, pre") is None
+            and not element.select_one("sup, sub")
+        ):
+            element.tag = "sup" if found[1] == "super" else "sub"
+
+
 def open_notes(tree: Document) -> None:
     """Put in brackets each note that pops up, or stands in the margin, from within a sentence."""
     for element in tree.select(_MAY_BE_NOTE):
@@ -66,7 +89,7 @@ def open_notes(tree: Document) -> None:
 
 def _is_note(element: Element) -> bool:
     names = (element.attr("class") or "").lower()
-    if element.attr("role") in ("tooltip", "doc-footnote") or _NOTE.search(names):
+    if element.matches(_ALWAYS_NOTE) or _NOTE.search(names):
         return True
     return bool(_NAMED_AS_NOTE.search(names)) and element.matches(_HIDDEN)
 
@@ -74,6 +97,10 @@ def _is_note(element: Element) -> bool:
 def _drop_marker(note: Element) -> None:
     """Remove the number that opens a note. It would read as a digit of the word before it."""
     marker, holder = note.previous_sibling, note.parent
+    if isinstance(marker, Element) and marker.matches("button, label, sup:not(:has(a))"):
+        if marker.matches(":not(sup), [class*=note]") and _NOTE_MARKER.fullmatch(marker.text):
+            marker.extract()
+        return
     if marker is None or marker.previous_sibling is not None or not isinstance(holder, Element):
         return
     named = _NAMED_AS_NOTE.search(attributes.short(holder, "class").lower())

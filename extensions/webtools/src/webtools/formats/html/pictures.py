@@ -42,7 +42,7 @@ def restate(tree: Document) -> None:
 
 def _name_icon(cell: Element) -> None:
     """If a cell shows an icon alone, put in its place what a screen reader would say."""
-    if cell.select_one("td, [role$=cell], img[alt]:not([alt='']), a[href], button"):
+    if cell.select_one("td, [role$=cell], img[alt]:not([alt=''])"):
         return
     unseen = cell.select(f":is(svg, {_SPOKEN}):not(:is(svg, {_SPOKEN}) *)")
     words = " ".join(element.text for element in unseen)
@@ -53,8 +53,8 @@ def _name_icon(cell: Element) -> None:
     for element in (*cell.select("[aria-label], [title]"), cell):
         label = label.strip() or element.attr("aria-label") or element.attr("title") or ""
     if label := one_line(label, MAX_LABEL) or _sign(cell):
-        cell.text = label
-    elif cell.select_one("svg"):  # unlike an empty cell, it says something
+        (cell.select_one("a[href]") or cell).text = label
+    elif cell.select_one("svg:not(a *, button *)"):  # unlike an empty cell, it says something
         cell.append(Element("img", {"alt": "icon"}))
 
 

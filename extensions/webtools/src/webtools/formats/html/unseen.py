@@ -20,6 +20,7 @@ _NEVER_TEXT = (
 # Class names that mean the same in every common style sheet.
 _HIDING_CLASSES = ".hidden, .d-none, .is-hidden, .sr-only, .visually-hidden, .screen-reader-text"
 _SHOWN_AT_TIMES = re.compile(r"(:|\bd-(sm|md|lg|xl)-)(block|flex|inline|grid|table|contents)")
+_DRAWN_SIGNS = ("/", "\u2044", "+")  # said to a screen reader in place of a fraction's drawing
 _HIDING_STYLE = re.compile(
     r"(?:^|;)(?:display:none|visibility:hidden|(?:left|top|text-indent):-\d{4}"
     r"|(?P<inherited>font-size:(?:0(?:\.0+)?[a-z%]*|1px)(?:[;!]|$))"
@@ -53,6 +54,7 @@ def remove_unseen(tree: Document) -> None:
     arrangement.label_tabs(tree)
     _remove_hidden(tree, sheets.hidden())
     meaning.mark_struck(tree, sheets.struck())
+    meaning.mark_raised(tree)
     code.retag(tree, sheets.preformatted())
     arrangement.follow_roles(tree)
     arrangement.lead_with_headings(tree)
@@ -68,7 +70,9 @@ def _remove_hidden(tree: Document, names: list[str]) -> None:
     hidden += (
         element
         for element in tree.select(", ".join([_HIDING_CLASSES, *names]))
-        if not _SHOWN_AT_TIMES.search(element.attr("class") or "") and not _is_section(element)
+        if not _SHOWN_AT_TIMES.search(element.attr("class") or "")
+        and not _is_section(element)
+        and element.text not in _DRAWN_SIGNS
     )
     if not hidden:
         return

@@ -9,7 +9,7 @@ from turbohtml import Document, DocumentFragment, Element, Node, Text
 
 from webtools.base.limits import MAX_URL
 from webtools.base.text import clean, one_line
-from webtools.document import LINK_END, LINK_START, Block, link, syntax
+from webtools.document import Block, link, syntax
 from webtools.formats.html import code, highlighted, inline, tables
 from webtools.formats.html.lines import (
     BREAK,
@@ -34,6 +34,7 @@ MAX_LINK_NAME = 100  # characters, for a frame or a link in code
 
 _PLAIN_BYTES = b"\t\n" + bytes(range(32, 127))
 _COPY = re.compile(r"copy( (code|page|link|to clipboard))?", re.IGNORECASE)
+_NO_WORD = " \n([.,:="  # the most common ends of a part that are not a word's
 _TOO_DEEP = "Some markup is nested too deeply to follow. Its text is kept, without its structure."
 
 
@@ -75,7 +76,7 @@ class Walk(Lines):
                 if parts:
                     if tag in ENDS_LINE:
                         self._flush()
-                    elif tag in LAID_OUT and parts[-1][-1:] != " ":
+                    elif tag in LAID_OUT and parts[-1][-1:] not in _NO_WORD:
                         self._set_apart(node)
                 if node in named:
                     self._anchors.append(named[node])
@@ -118,26 +119,24 @@ class Walk(Lines):
         target = element.attr("href")
         if not target or len(target) > MAX_URL:
             self._children(element, depth)
-        elif anchored := self._bare_link(element, target):  # most links, so spared a span
-            if not self._parts:
-                self._first = element
-            self._parts.append(anchored)
-            self._links.append(target)
+        elif not self._spans and element.find() is None and not _may_be_sign(element, target):
+            if self._add_bare(element, link):
+                self._links.append(target)
         elif target[0] == "#" and self._is_late_permalink(element, target):
             heading = self.blocks[-1]
             heading.anchors = [*heading.anchors, target[1:], self._anchors.pop()]
         else:
             self._within(Span(len(self._parts), link, target), element, depth)
 
-    def _bare_link(self, anchor: Element, target: str) -> str:
-        """A link's bracketed text, if it has no markup in or around it and is no ¶ sign."""
-        if self._spans or anchor.find() is not None:
-            return ""
-        text = anchor.text
+    def _add_bare(self, element: Element, wrap: Callable[[str], str]) -> bool:
+        """Add an element of text alone, as most are, without a span. False if it is blank."""
+        text = element.text
         words = text.strip()
-        if not words or ("#" in target and SIGN.fullmatch(words)):
-            return ""
-        return text.replace(words, f"{LINK_START}{words}{LINK_END}", 1)
+        if words and not self._parts:
+            self._first = element.find() or element
+        if words or self._parts:
+            self._parts.append(text.replace(words, wrap(words), 1) if words else text)
+        return bool(words)
 
     def _is_late_permalink(self, element: Element, target: str) -> bool:
         """Whether it is an empty link to itself after its heading, as in rendered READMEs."""
@@ -153,6 +152,8 @@ class Walk(Lines):
     def _mark(self, element: Element, depth: int) -> None:
         if element.tag == "code" and not self._parts and code.stands_alone(element):
             self._code(element, depth)
+        elif element.select_one(":not(span), [id]") is None:
+            self._add_bare(element, inline.MARKS[element.tag])
         else:
             self._within(Span(len(self._parts), inline.MARKS[element.tag]), element, depth)
 
@@ -260,7 +261,10 @@ class Walk(Lines):
 
     def _add_code(self, element: Element, found: highlighted.Code) -> None:
         self._name_all(element)
-        if text := found.text.strip("\n").rstrip():
+        text = found.text.strip("\n").rstrip()
+        # A page may have a copy for each colour scheme, or a plain one to copy from.
+        repeated = self.blocks and self.blocks[-1].kind == "code" and self.blocks[-1].text == text
+        if text and not (repeated and element.closest("td, th") is None):
             language = "diff" if found.is_diff else code.language(element)
             self._add(Block("code", text, language=language))
 
@@ -303,6 +307,11 @@ class Walk(Lines):
             blocks[first_block:] = self._grid.blocks(cells)
             for block in blocks[first_block:] if self._definitions else ():
                 block.level = self._definitions
+
+
+def _may_be_sign(anchor: Element, target: str) -> bool:
+    """Whether a link may be a heading's link to itself, which is empty or a sign such as ¶."""
+    return "#" in target and SIGN.fullmatch(anchor.text.strip() or "#") is not None
 
 
 def _clean_text(tree: Document) -> None:
