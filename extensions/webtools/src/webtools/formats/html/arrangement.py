@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -17,6 +18,7 @@ MAX_BADGE_NODES = 8
 _TAB_STRIPS = (
     "[role=tablist], ul[class*=tabs], div[class*=tab]:has(> label, > button):not(:has(> div))"
 )
+_NAMED_AS_TABS = re.compile(r"(?<![a-z])tab(?!le)")
 _TITLED_PANELS = "div[data-title][class*=tab]:not([class*=table])"
 _TABLES = ":is([role=table], [role=grid], [role=treegrid]):not(table)"
 _CELLS = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
@@ -40,9 +42,12 @@ def label_tabs(tree: Document) -> None:
         tabs = strip.select("[role=tab]") or strip.select(":scope > :is(label, li, button, a)")
         if len(tabs) < 2 or strip.select_one("[role=tabpanel], [role=tablist], pre"):
             continue
+        by_role = strip.attr("role") == "tablist"
+        if not by_role and not _NAMED_AS_TABS.search(strip.attr("class") or ""):
+            continue
         shown = [(tab, panel) for tab, panel in _panels(strip, tabs, by_id) if _has_text(panel)]
         labels = {tab: " ".join(tab.text.split()) for tab in tabs}
-        if not shown or max(map(len, labels.values())) > MAX_TAB_LABEL:
+        if len(shown) < (1 if by_role else 2) or max(map(len, labels.values())) > MAX_TAB_LABEL:
             continue
         for tab, panel in shown:
             label = labels.pop(tab)

@@ -26,8 +26,9 @@ from webtools.formats.html.lines import (
 
 __all__ = ["Box", "Walk"]
 
-# In calls, of which Python allows 1,000. A plain element takes one, any other up to three.
-MAX_DEPTH = 600
+# In calls, of which Python allows 1,000: one for a plain element, up to three for any other.
+# The parser itself nests no deeper than 512 elements.
+MAX_DEPTH = 510
 MAX_HEADING_LINES = 3  # a heading with more was probably left open
 MAX_LEAD = 40  # lists and quotes are indented no further
 MAX_LINK_NAME = 100  # characters, for a frame or a link in code
