@@ -21,7 +21,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 Request = tuple[float, bytes]  # the seconds allowed, and the pickled job
 
 
-def serve() -> None:
+def serve(*, practise: bool) -> None:
     requests, answers = _take_pipes()
     _cap_memory()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -29,11 +29,8 @@ def serve() -> None:
     queue: SimpleQueue[Request] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, queue), daemon=True).start()
     try:
-        if sys.argv[1] == "practise":
-            with suppress(ImportError):  # a real job will report it
-                from webtools.conversion.jobs import practise
-
-                practise()
+        if practise:
+            _practise(queue)
         while True:
             answer = _answer(*queue.get())
             pickle.dump((answer, held.tidy(), _peak_memory() > grown), answers)
@@ -41,6 +38,16 @@ def serve() -> None:
             del answer
     finally:
         os._exit(2)
+
+
+def _practise(queue: SimpleQueue[Request]) -> None:
+    """Load the code for an ordinary page, until a job comes."""
+    with suppress(ImportError):  # the job will report it
+        from webtools.conversion import jobs
+
+        for _ in jobs.practise():
+            if not queue.empty():
+                break
 
 
 def _answer(seconds: float, job: bytes) -> bytes:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from webtools import formats
@@ -86,12 +86,13 @@ def unpack(parts: list[Parcel]) -> Document:
     return held.remember(key, size, lambda: Document.joined(documents))
 
 
-def practise() -> None:
-    """Load the code that an ordinary page needs."""
-    from webtools import reading
-
+def practise() -> Iterator[None]:
+    """Load the code that an ordinary page needs, a step at a time."""
+    yield
     page = b"<!doctype html><h1>A page</h1><p>Its <a href=a>words</a>.<pre>code</pre>"
-    reading.ask(unpack([convert(page, "https://example.com/", "").parcel]), "words", 10)
+    document = read(page, "https://example.com/", "")
+    yield
+    document.focus("words", 100)
 
 
 def _keep(document: Document, data: bytes) -> Converted:

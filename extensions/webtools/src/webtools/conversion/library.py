@@ -1,10 +1,12 @@
 """`webtools.convert`: a whole file's bytes to a Document."""
 
 from webtools.base.errors import WebError
-from webtools.base.limits import check_size
+from webtools.base.limits import MAX_URL, check_size
+from webtools.base.text import one_line
 from webtools.conversion import jobs, pool
 from webtools.conversion.parcels import Parcel
 from webtools.document import PART_PAGES, Document
+from webtools.document.links import Links
 
 
 def convert(data: bytes, url: str = "", content_type: str = "", *, timeout: float = 20) -> Document:
@@ -22,6 +24,10 @@ def convert(data: bytes, url: str = "", content_type: str = "", *, timeout: floa
         raise WebError("unreadable", f"The page is empty until its scripts run. {advice}")
     if document.scripts == "thin":
         document.notes.append("Scripts may add to this page; none were run.")
+    if document.refresh:
+        base = document.url if document.url.startswith("http") else ""
+        where = one_line(Links(base).resolve(document.refresh) or document.refresh, MAX_URL)
+        document.notes.append(f"The page sends its reader on to {where}. Read that by its URL.")
     if not document.in_parts:
         return document
     file = Parcel.of(data)

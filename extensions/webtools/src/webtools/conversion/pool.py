@@ -6,10 +6,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from webtools.base.errors import WebError
+from webtools.conversion import starting
 from webtools.conversion.parcels import Parcel
 from webtools.conversion.reader import Reader
 
@@ -36,10 +38,17 @@ class Pool:
         with self._changed:
             try:
                 while len(self._idle) + self._busy < count:
-                    self._idle.insert(0, Reader(practise=practise))
+                    self._idle.insert(0, Reader(starting.spawn(practise=practise)))
             except WebError:
                 pass  # the first job will meet it again, and report it
             self._tidy_later()
+
+    def warm_at_start(self) -> None:
+        """Like `warm`, and quicker, for a program that has done nothing yet."""
+        if sys.platform == "linux":
+            with suppress(OSError):
+                self._idle.append(Reader(starting.Fork()))
+        self.warm()
 
     def take(self, keys: set[str]) -> Reader:
         """A reader for one job, if possible one that holds the parcels with these `keys`."""
@@ -51,7 +60,7 @@ class Pool:
                 reader = max(reversed(self._idle), key=lambda idle: len(keys & idle.holds))
                 self._idle.remove(reader)
             else:
-                reader = Reader()
+                reader = Reader(starting.spawn(practise=False))
             self._busy += 1
             return reader
 

@@ -3,49 +3,22 @@
 import io
 import pickle
 import signal
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from webtools.base.errors import WebError
 from webtools.base.limits import MAX_READER_MEMORY
 from webtools.conversion.parcels import Parcel
+from webtools.conversion.starting import Process
 
-_START = (
-    "import sys; sys.path[:0] = sys.argv[2:]; import webtools.conversion.inside as i; i.serve()"
-)
 _KILLED = (9, signal.SIGTERM)  # Windows has no name for SIGKILL
 
 
 class Reader:
-    def __init__(self, *, practise: bool = False) -> None:
-        """With `practise`, it loads the code for an ordinary page before its first job."""
-        # -I and -S keep the working folder and PYTHONPATH out. The installed packages go back in.
-        folders = [str(Path(__file__).parents[2])]
-        folders += [folder for folder in sys.path if folder.endswith("-packages")]
-        try:
-            self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-I",
-                    "-S",
-                    "-c",
-                    _START,
-                    "practise" if practise else "",
-                    *folders,
-                ],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,  # Ctrl-C is for the parent to handle
-            )
-        except OSError as error:
-            message = f"The reader process could not be started ({error.strerror}). Try again."
-            raise WebError("unreadable", message) from error
+    def __init__(self, process: Process) -> None:
+        self._process = process
         self.holds: frozenset[str] = frozenset()  # the keys of parcels
         self.has_grown = False  # whether a job has made it large
         self.idle_since = time.monotonic()
@@ -81,8 +54,10 @@ class Reader:
 
     def close(self) -> None:
         self.kill()
-        with suppress(OSError), self._process:  # closes the pipes, and waits
-            pass
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+            with suppress(OSError):
+                pipe.close()
+        self._process.wait()
 
     def _death(self) -> WebError:
         if -self._process.wait() in _KILLED:

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
 
 from webtools import __version__
 from webtools.base.errors import WebError, broken_installation
-from webtools.base.text import MAX_TITLE, clean, one_line, ranges
+from webtools.base.text import clean, ranges
 
 if TYPE_CHECKING:
     from webtools.document import Document
@@ -99,7 +99,9 @@ def _parser() -> _Parser:
 
 
 def main() -> None:
-    if sys.stderr is None:  # it was closed before the start
+    if sys.stdin is None:  # it was closed before the start, and a pipe must not take its place
+        sys.stdin = Path(os.devnull).open()  # noqa: SIM115
+    if sys.stderr is None:
         sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
     if sys.stdout is None:
         sys.exit(
@@ -111,6 +113,10 @@ def main() -> None:
     if "mcp" not in sys.argv[1:2]:  # a short life is not worth the garbage collector's time
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+    if _reads_pages(sys.argv[1:]):
+        from webtools.conversion.pool import readers
+
+        readers.warm_at_start()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
@@ -121,6 +127,12 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0 if isinstance(error, BrokenPipeError) else _fail(WebError("network", str(error)))
     sys.exit(status)
+
+
+def _reads_pages(words: list[str]) -> bool:
+    if words[:1] == ["search"]:
+        return any(word.startswith(("--read", "--site")) for word in words)
+    return words[:1] in (["extract"], ["convert"])
 
 
 def run(words: list[str]) -> int:
@@ -204,8 +216,6 @@ def _read_file(source: str, base: str) -> Document:
     from webtools.base.limits import MAX_FILE
     from webtools.conversion.library import convert
 
-    if source == "-" and sys.stdin is None:
-        raise WebError("usage", "Standard input is closed. Give a file or a URL.")
     try:
         with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
             data = file.read(MAX_FILE + 1)
@@ -217,9 +227,6 @@ def _read_file(source: str, base: str) -> Document:
     document = convert(data, base or named, label, timeout=settings.load().timeout)
     if document.url == named:
         document.url = ""
-    if document.refresh:
-        where = one_line(document.refresh, MAX_TITLE)
-        document.notes.append(f"The page sends its reader on to {where}. Convert that by its URL.")
     return document
 
 

@@ -17,7 +17,7 @@ from webtools.pages.content import Content
 
 REUSE_SECONDS = 15 * 60  # for a new read
 KEEP_SECONDS = 4 * 3600  # for reading on
-MEMORY_BYTES = 6_000_000  # of the snapshots held in memory...
+MEMORY_PAGES, MEMORY_BYTES = 30, 6_000_000  # of the snapshots held in memory...
 LATEST = 5  # ...but those of one call always stay
 
 
@@ -77,8 +77,10 @@ class Snapshot:
 
     @property
     def size(self) -> int:
-        parcels = (self.content.converted.parcel, self.file, *self.pieces.values())
-        return sum(len(parcel.data) for parcel in parcels)
+        size = len(self.content.converted.parcel.data) + len(self.content.data)
+        for piece in self.pieces.values():
+            size += len(piece.data)
+        return size
 
 
 class Snapshots:
@@ -140,7 +142,7 @@ class Snapshots:
         self._memory.pop(key, None)
         self._memory[key] = snapshot
         size = sum(held.size for held in self._memory.values())
-        while size > MEMORY_BYTES and len(self._memory) > LATEST:
+        while len(self._memory) > (LATEST if size > MEMORY_BYTES else MEMORY_PAGES):
             oldest = self._memory.pop(next(iter(self._memory)))
             self._latest.pop(oldest.address, None)
             size -= oldest.size
