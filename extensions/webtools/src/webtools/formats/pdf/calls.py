@@ -14,6 +14,7 @@ from typing import Any
 import pypdfium2_raw as raw
 
 _BATCH = 512
+_NameBuffer = ctypes.c_char * 128
 
 
 def _unchecked(function: Any, result: Any = ctypes.c_int, takes: Any = None) -> Any:
@@ -69,7 +70,7 @@ bounds = _Batched(raw.FPDFPageObj_GetBounds, "f", 4, 4)  # left, bottom, right, 
 
 
 def font_name(address: int | None) -> str:
-    name = ctypes.create_string_buffer(128)
+    name = _NameBuffer()
     _font_name(ctypes.c_void_p(address), name, ctypes.c_size_t(len(name)))
     return name.value.decode("latin-1")
 

@@ -31,7 +31,7 @@ def is_code(line: Line) -> bool:
             mono += len(text)
         elif text[0].isalpha():
             other += len(text)
-        if mono and _COMMENT.fullmatch(text):
+        if mono and text[0] in "#/-%;" and _COMMENT.fullmatch(text):
             break
     return mono > MONO_RATIO * other
 

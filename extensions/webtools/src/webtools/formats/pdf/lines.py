@@ -35,6 +35,7 @@ BASELINE_SHIFT = 0.52  # a word that is higher or lower than this is on another 
 STEP_BACK = 2  # so is a word that ends this far before the previous one
 LARGE_SIGN_SHIFT = 0.9  # a sum's sign within a sentence is higher than that
 SAME_ROW = 0.4  # lines whose baselines are closer stand side by side
+MAX_FONTS = 20  # words of a line whose fonts may be the line's
 MARGIN_SHARE = 0.17  # of a page's height, at its top and at its bottom
 
 _POWER = re.compile(r"[-−–]?[0-9]+[.,;)]?")
@@ -100,14 +101,19 @@ class Line:
         self.right: float = max(self.rights)
 
         # The line's size, baseline and font are those of most of its words.
-        fonts, sizes = self.fonts, sorted(self.sizes)
-        self.size: float = sizes[len(sizes) // 2]
-        self.y: float = self.ys[self.sizes.index(self.size)]
+        fonts, sizes = self.fonts, self.sizes
+        self.size: float = sizes[0]
+        self.y: float = self.ys[0]
         self.font: Font = fonts[0]
-        if 2 * fonts.count(fonts[0]) <= len(fonts):
-            self.font = max(fonts[:20], key=fonts.count)
-        has_small_words = sizes[0] < SMALL * sizes[-1]
-        self.text: str = self.spell(self.texts) if has_small_words else " ".join(self.texts)
+        self.text: str = " ".join(self.texts)
+        if 2 * fonts.count(self.font) <= len(fonts):
+            self.font = max(dict.fromkeys(fonts[:MAX_FONTS]), key=fonts.count)
+        if sizes.count(self.size) < len(sizes):
+            ordered = sorted(sizes)
+            self.size = ordered[len(sizes) // 2]
+            self.y = self.ys[sizes.index(self.size)]
+            if ordered[0] < SMALL * ordered[-1]:
+                self.text = self.spell(self.texts)
 
     def pieces(self) -> list[Line]:
         """The line, parted at its wide gaps."""
@@ -229,7 +235,7 @@ def make_lines(words: Words) -> list[Line]:
     for index, left, right, y, size, turn in places:
         # Nearly every word simply follows the one before, which this first test settles.
         if y != line_y or size != line_size or not -size < left - last_right < WIDE_GAP * size:
-            em = max(size, line_size)
+            em = size if size > line_size else line_size
             shift = LARGE_SIGN_SHIFT if words.fonts[index].large_signs else BASELINE_SHIFT
             off_baseline = abs(y - line_y) > shift * em
             if off_baseline or right < last_left - STEP_BACK * em or turn != line_turn:

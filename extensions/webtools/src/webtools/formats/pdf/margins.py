@@ -99,7 +99,7 @@ def _without_page_number(row: MarginRow, copies: Counter[Hashable]) -> str:
             lead = _lead(alone[1], row.sheet.number)
             if isinstance(lead, str) or (copies[lead] > 1 and lead < MAX_FIRST_PAGE):
                 del pieces[index]
-                return " ".join(pieces)
+                return " ".join(sorted(pieces))  # left and right pages mirror their order
     text = " ".join(pieces)
     for before, lead, after in _numbers_within(text, row.sheet.number):
         if copies[before, lead, after] > 1 and (lead <= 0 or _SAYS_PAGE.search(text)):

@@ -45,12 +45,13 @@ class Drawing:
     def __init__(self, page: Any) -> None:
         total = min(raw.FPDFPage_CountObjects(page), MAX_OBJECTS)
         objects = list(map(calls.page_object, repeat(ctypes.byref(page.contents)), range(total)))
-        fonts = list(map(calls.font, objects))
-        self.fonts: set[int] = set(filter(None, fonts))
-        others = [item for item, font in zip(objects, fonts, strict=True) if not font]
+        self.font_of: dict[int, int] = {}  # for each text object
         by_kind = defaultdict(list)
-        for item in others:
-            by_kind[calls.object_type(item)].append(item)
+        for item, font in zip(objects, map(calls.font, objects), strict=True):
+            if font:
+                self.font_of[item] = font
+            else:
+                by_kind[calls.object_type(item)].append(item)
         self.paths: list[int] = by_kind[raw.FPDF_PAGEOBJ_PATH]
         self.images: list[int] = by_kind[raw.FPDF_PAGEOBJ_IMAGE]
         self.groups: list[int] = by_kind[raw.FPDF_PAGEOBJ_FORM]
@@ -64,7 +65,7 @@ class Drawing:
             budget -= total
             for item in map(calls.group_object, repeat(group), range(total)):
                 if font := calls.font(item):
-                    self.fonts.add(font)
+                    self.font_of[item] = font
                 elif calls.object_type(item) == raw.FPDF_PAGEOBJ_FORM:
                     waiting.append(item)
 
@@ -112,7 +113,7 @@ class SheetReader:
                 sheet.fault = "the fonts do not say which letters they draw"
                 sheet.needs_picture = True
                 return False
-            characters = self.symbols.mend(text, characters, sheet.number, drawing.fonts)
+            characters = self.symbols.mend(text, characters, sheet.number, drawing.font_of)
 
             spans = direction.find_spans(characters)
             right_to_left = bool(spans) and direction.is_right_to_left(characters)

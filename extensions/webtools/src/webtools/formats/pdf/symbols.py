@@ -7,8 +7,9 @@ it out would turn 50 µs into 50 s.
 import ctypes
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice, repeat
 from string import ascii_letters
 from typing import Any
 
@@ -19,12 +20,15 @@ from webtools.formats.pdf.glyphs import UNKNOWN, Encoding
 from webtools.formats.pdf.lines import HYPHEN
 from webtools.formats.pdf.programs import built_in_names
 
+MAX_FONTS = 100  # of one page that are examined
 MAX_SAVED_BYTES = 50_000_000  # of one file's pages that are saved to read their glyph names
 
+MIN_INK = 0.1  # points; a flatter glyph is a space
 SIGN_WIDTH = 0.7  # mathematical signs are wider than this; digits, commas and a μ are narrower
 PI_WIDTH = 0.8  # the signs of the Mathematical Pi fonts are at least this wide
 BAR_HEIGHT = 0.12  # a minus is flatter than this
 EQUALS_HEIGHT = 0.36  # an equals sign is flatter than this, and no digit is
+SIGN_TOP = 0.55  # both stay below this
 DOT_TOP = 0.3  # a comma or a full stop stays below this
 DESCENDER = -0.12  # a μ reaches below this, and an m does not
 
@@ -41,7 +45,7 @@ _PRIVATE_BASE = 0xF000  # word processors add this to the codes of such fonts
 
 _SYMBOL_FONT = re.compile(r"(?i)(MT-|Standard)?Sym(bol|L\b)")
 # No reader sees these as they are. PDFium also gives its hyphen's mark for a glyph with code 0.
-_UNSEEN = f"\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f{HYPHEN}"
+_UNSEEN = re.compile(f"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f{HYPHEN}]")
 _NO_CHARACTER = "\ufdef"
 _TEX_BULLET = "\x88"
 
@@ -54,6 +58,9 @@ class Repairs:
     unmapped: dict[str, str] = field(default_factory=dict)  # by the font's code, if it has no map
 
 
+_NO_REPAIRS = Repairs()
+
+
 class Symbols:
     """Mends the pages of one open `document`. Its fonts may name their glyphs if `has_names`."""
 
@@ -62,31 +69,30 @@ class Symbols:
         self._budget = MAX_SAVED_BYTES if has_names else 0
         self._repairs: dict[tuple[int, str], Repairs] = {}
 
-    def mend(self, text: Any, characters: str, number: int, fonts: Iterable[int]) -> str:
-        """The `characters` of page `number`, which draws with the fonts at these addresses."""
-        repairs = self._find_repairs(number, fonts)
-        doubtful = {c for font in repairs.values() for c in (*font.mapped, *font.unmapped)}
-        suspect = re.compile(f"[{_UNSEEN}{re.escape(''.join(sorted(doubtful)))}]")
-
-        def mended(match: re.Match[str]) -> str:
-            character, at = match[0], match.start()
-            if calls.generated(text, at) or calls.is_hyphen(text, at):
-                return character
-            font = repairs.get(calls.font(calls.text_object(text, at))) or Repairs()
-            if character == HYPHEN:
-                character = "\0"
-            if character in font.unmapped and (character == "\0" or calls.unmapped(text, at)):
-                return font.unmapped[character]
-            if character in font.mapped:
-                return font.mapped[character]
-            if character in "\t\n\r" or unicodedata.category(character) != "Cc":
-                return character
-            return UNKNOWN if _has_ink(text, at) else " "
-
-        return suspect.sub(mended, characters)
+    def mend(self, text: Any, characters: str, number: int, font_of: dict[int, int]) -> str:
+        """The `characters` of page `number`. `font_of` has the font of each of its text objects."""
+        repairs = self._find_repairs(number, set(font_of.values()))
+        suspects = [match.start() for match in _UNSEEN.finditer(characters)]
+        for font, table in repairs.items():
+            if doubtful := {c for c in (*table.mapped, *table.unmapped) if c in characters}:
+                places = [
+                    m.start() for c in doubtful for m in re.finditer(re.escape(c), characters)
+                ]
+                owners = map(calls.text_object, repeat(text), places)
+                pairs = zip(places, map(font_of.get, owners), strict=True)
+                suspects += [at for at, its_font in pairs if its_font == font]
+        suspects = [at for at in suspects if not calls.is_hyphen(text, at)]
+        if not suspects:
+            return characters
+        mended = list(characters)
+        for at in suspects:
+            if not calls.generated(text, at):
+                table = repairs.get(font_of.get(calls.text_object(text, at), 0), _NO_REPAIRS)
+                mended[at] = _mended(text, at, characters[at], table)
+        return "".join(mended)
 
     def _find_repairs(self, number: int, addresses: Iterable[int]) -> dict[int, Repairs]:
-        fonts = [(address, calls.font_name(address)) for address in addresses]
+        fonts = [(address, calls.font_name(address)) for address in islice(addresses, MAX_FONTS)]
         if new := [font for font in fonts if font not in self._repairs]:
             saved = glyphs.save_page(self._document, number) if self._budget > 0 else b""
             self._budget -= len(saved)
@@ -96,10 +102,22 @@ class Symbols:
         return {address: self._repairs[address, name] for address, name in fonts}
 
 
+def _mended(text: Any, at: int, character: str, repairs: Repairs) -> str:
+    if character == HYPHEN:
+        character = "\0"
+    if character in repairs.unmapped and (character == "\0" or calls.unmapped(text, at)):
+        return repairs.unmapped[character]
+    if character in repairs.mapped:
+        return repairs.mapped[character]
+    if _UNSEEN.match(character):
+        return UNKNOWN if _has_ink(text, at) else " "
+    return character
+
+
 def _has_ink(text: Any, at: int) -> bool:
     left, right, bottom, top = sides = [ctypes.c_double() for _ in range(4)]
     raw.FPDFText_GetCharBox(text, at, *sides)
-    return right.value > left.value and top.value - bottom.value > 0.1  # points
+    return right.value > left.value and top.value - bottom.value > MIN_INK
 
 
 def _examine(address: int, name: str, encoding: Encoding | None) -> Repairs:
@@ -151,23 +169,44 @@ def _by_outlines(font: Any) -> dict[str, str]:
     """Repairs for a font whose names are as wrong as its map. Widths rule out most fonts."""
     repairs: dict[str, str] = {}
     for dot in ",.":
-        if _width(font, dot) > SIGN_WIDTH and _heights(font, dot)[1] > DOT_TOP:
+        if _width(font, dot) > SIGN_WIDTH and _is_tall(font, dot):
             repairs[dot] = UNKNOWN
-    narrow_m = _width(font, "m") < SIGN_WIDTH
-    if narrow_m and _heights(font, "m")[0] < DESCENDER < _heights(font, "n")[0]:
+    if 0 < _width(font, "m") < SIGN_WIDTH and _descends(font, "m") and not _descends(font, "n"):
         repairs |= _GREEK
     for digit in "25¼":
         width = _width(font, digit)
-        if width < SIGN_WIDTH and digit != "2":
-            continue
-        bottom, top = _heights(font, digit)
-        if bottom > 0 and top - bottom < EQUALS_HEIGHT:
+        if (digit == "2" or width > SIGN_WIDTH) and (sign := _flat_sign(font, digit)):
             if digit == "¼":
                 repairs |= _TEX_SIGNS
             elif width > PI_WIDTH:
                 repairs |= _PI
-            repairs[digit] = "−" if top - bottom < BAR_HEIGHT else "="
+            repairs[digit] = sign
     return repairs
+
+
+def _is_tall(font: Any, character: str) -> bool:
+    return any(y > DOT_TOP for y in _heights(font, character)) and _is_drawn(font, character)
+
+
+def _descends(font: Any, character: str) -> bool:
+    return any(y < DESCENDER for y in _heights(font, character)) and _is_drawn(font, character)
+
+
+def _is_drawn(font: Any, character: str) -> bool:
+    """Whether the font has that glyph, and not just the box that stands for any it lacks."""
+    return list(_heights(font, character)) != list(_heights(font, _NO_CHARACTER))
+
+
+def _flat_sign(font: Any, character: str) -> str:
+    """A minus or an equals sign, if the glyph has the shape of one."""
+    heights = []
+    for y in _heights(font, character):
+        if not 0 < y < SIGN_TOP:
+            return ""
+        heights.append(y)
+    if not heights or max(heights) - min(heights) > EQUALS_HEIGHT:
+        return ""
+    return "−" if max(heights) - min(heights) < BAR_HEIGHT else "="
 
 
 def _width(font: Any, character: str) -> float:
@@ -176,18 +215,10 @@ def _width(font: Any, character: str) -> float:
     return width.value
 
 
-def _heights(font: Any, character: str) -> tuple[float, float]:
-    """The lowest and the highest point of a glyph, in ems above the baseline; 0 if it has none."""
-    found = _extent(font, character)
-    is_placeholder = found == _extent(font, _NO_CHARACTER)  # the box that stands for any other
-    return (0, 0) if is_placeholder else found
-
-
-def _extent(font: Any, character: str) -> tuple[float, float]:
+def _heights(font: Any, character: str) -> Iterator[float]:
+    """How far above the baseline each point of a glyph's outline is."""
     outline = raw.FPDFFont_GetGlyphPath(font, ord(character), 1)
     x, y = ctypes.c_float(), ctypes.c_float()
-    heights = []
     for index in range(raw.FPDFGlyphPath_CountGlyphSegments(outline)):
         raw.FPDFPathSegment_GetPoint(raw.FPDFGlyphPath_GetGlyphPathSegment(outline, index), x, y)
-        heights.append(y.value)
-    return min(heights, default=0), max(heights, default=0)
+        yield y.value

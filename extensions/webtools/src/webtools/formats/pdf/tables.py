@@ -61,7 +61,7 @@ def carry_headers(pages: list[list[Unit]]) -> None:
     for before, page in pairwise(pages):
         if before and page and before[-1].has_header and page[0].kind == "table":
             header, rest = before[-1].rows[0], page[0]
-            if not rest.has_header and len(rest.rows[0]) == len(header):
+            if not rest.has_header and len(rest.rows[0]) == len(header) and all(header[1:]):
                 rest.rows.insert(0, header)
                 rest.has_header = True
 

@@ -2,9 +2,10 @@
 
 import math
 import re
+from array import array
 from bisect import bisect
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate, compress, count, pairwise, repeat
 from operator import attrgetter, sub
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from webtools.formats.pdf.fonts import Font, Fonts
 from webtools.formats.pdf.lines import FIRST_CJK, HYPHEN, POWER_RISE, RAISED, Rect, Words
 
 MAX_WORD = 100  # characters; a longer word is not examined letter by letter
+LONGEST = 4  # lengths, a word of each of which is searched for hidden spaces
 MIN_SIZE, MAX_SIZE = 0.1, 1e5  # points
 
 # These are in heights of a character's box, which is a little over an em.
@@ -66,12 +68,11 @@ def read_words(text: Any, characters: str, fonts: Fonts, kerns_with_spaces: bool
     styles = read_styles(text, starts, fonts)
 
     # PDFium misses the spaces that some programs make by spacing letters, so that 6 and 1 read 61.
-    spans = zip(starts, ends, strict=True)
     if kerns_with_spaces or _hides_spaces(text, characters, starts, texts):
-        missed = _gaps(text, characters, spans)
+        missed = _gaps(text, characters, zip(starts, ends, strict=True))
         false = _false_spaces(characters, ends, places)
     else:
-        missed = _gaps(text, characters, _too_wide(spans, places))
+        missed = _gaps(text, characters, _too_wide(starts, ends, places))
         false = set()
     missed = sorted({*missed, *_line_changes(text, characters, starts, ends, places, styles)})
     if missed:
@@ -94,24 +95,25 @@ def read_styles(text: Any, indices: Sequence[int], fonts: Fonts) -> Styles:
     """The font, size and turn of the characters at `indices`."""
 
     @cache
-    def font_at(address: int) -> Font:
+    def font(address: int) -> Font:
         return fonts.get(calls.font_name(address), address)
+
+    @cache
+    def style(address: int, *scale: float) -> tuple[Font, float, int]:
+        return font(address), *_size_and_turn(*scale)
 
     # The characters of one text object share their style, so one of them is asked.
     owners = list(map(calls.text_object, repeat(text), indices))
     samples = dict(zip(owners, indices, strict=True))
+    addresses = map(calls.font, samples)
     nominal_sizes = map(calls.font_size, repeat(text), samples.values())
     matrices = calls.matrices(list(samples.values()), text)[:4]
-    scales = map(cache(_size_and_turn), nominal_sizes, *matrices)
-    scale_of = dict(zip(samples, scales, strict=True))
-    font_of = {owner: font_at(calls.font(owner)) for owner in samples}
-    return Styles(
-        fonts=[font_of[owner] for owner in owners],
-        sizes=[scale_of[owner][0] for owner in owners],
-        turns=[scale_of[owner][1] for owner in owners],
-    )
+    style_of = dict(zip(samples, map(style, addresses, nominal_sizes, *matrices), strict=True))
+    styles = [style_of[owner] for owner in owners]
+    return Styles._make(map(list, zip(*styles, strict=True)))
 
 
+@lru_cache(maxsize=1000)
 def _size_and_turn(nominal_size: float, *matrix: float) -> tuple[float, int]:
     a, b, c, d = (nominal_size * value for value in matrix)
     height = abs(a * d - b * c) / (math.hypot(a, b) or 1)
@@ -126,9 +128,9 @@ def _place(text: Any, starts: list[int], ends: list[int]) -> Places:
     return Places._make(map(finite, calls.origins(starts, text) + calls.char_boxes(lasts, text)))
 
 
-def finite(numbers: Iterable[float]) -> list[float]:
+def finite(numbers: "array[float]") -> list[float]:
     """The numbers, or zeros if an absurd scale has made one of them infinite."""
-    found = list(numbers)
+    found = numbers.tolist()
     return found if math.isfinite(sum(found)) else [0.0] * len(found)
 
 
@@ -145,15 +147,19 @@ def _upright(places: Places, turns: list[int]) -> tuple[list[float], list[float]
 def _hides_spaces(text: Any, characters: str, starts: list[int], texts: list[str]) -> bool:
     """Whether the longest words have a space between two letters. Then any word may."""
     lengths = list(map(len, texts))
-    longest = [(starts[lengths.index(length)], length) for length in sorted(set(lengths))[-4:]]
+    longest = [
+        (starts[lengths.index(length)], length) for length in sorted(set(lengths))[-LONGEST:]
+    ]
     gaps = _gaps(text, characters, [(start, start + length) for start, length in longest])
     return any(characters[at - 1 : at + 1].isalpha() for at in gaps)
 
 
-def _too_wide(spans: Iterable[Span], places: Places) -> list[Span]:
+def _too_wide(starts: list[int], ends: list[int], places: Places) -> list[Span]:
     """The words that are wider than their letters explain."""
     found = []
-    for (start, end), left, _, last_left, top, right, bottom in zip(spans, *places, strict=True):
+    for start, end, left, _, last_left, top, right, bottom in zip(
+        starts, ends, *places, strict=True
+    ):
         if right - left > (LETTER_WIDTH * (end - start) + WIDTH_SLACK) * (top - bottom):
             width_if_monospaced = (end - start) * (right - last_left)
             if abs(right - left - width_if_monospaced) > SAME_WIDTH:
@@ -216,7 +222,7 @@ def _mark_powers(
     sizes: list[float],
 ) -> None:
     """Write a power within a word in raised characters, so that a million is not 106."""
-    candidates = [match.end() - 1 for match in _POWER_END.finditer(characters)]
+    candidates = [at for match in _POWER_END.finditer(characters) for at in range(*match.span())]
     for last, y in zip(candidates, calls.origins(candidates, text)[1], strict=True):
         index = bisect(starts, last) - 1
         if y == ys[index]:

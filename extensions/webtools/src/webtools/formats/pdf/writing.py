@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 from webtools.base.text import clean
@@ -29,7 +30,9 @@ _SECOND_HALVES = {"based", "defined", "driven", "free", "level", "related", "spe
 _ACCENTS = dict(zip("¨´ˆ˜ˇ˘˚¸", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
 _ACCENTED = re.compile(f"([{''.join(_ACCENTS)}])([aeiouyıcnsrzgAEIOU])")
 # Ligatures, radicals in place of kanji, and the shapes that Arabic letters take within a word.
-_VARIANT = re.compile("[\ufb00-\ufb06\u2f00-\u2fdf\ufb50-\ufdef\ufe70-\ufefc]")
+_VARIANTS = "\ufb00-\ufb06\u2f00-\u2fdf\ufb50-\ufdcf\ufe70-\ufefc"
+_VARIANT = re.compile(f"[{_VARIANTS}]")
+_UNUSUAL = re.compile(f"[{_VARIANTS}\u0338]")
 _NEGATED = re.compile("\u0338 ?([=∈⊂⊆≡∼<>≤≥])")  # TeX draws the stroke before the sign
 
 # Cleaning removes the document's own link marks, so these noncharacters stand in until it is done.
@@ -50,10 +53,8 @@ def write_sheet(sheet: Sheet, units: list[Unit], joiner: "Joiner") -> list[Block
 
 def _write_units(units: list[Unit], joiner: "Joiner", sheet: Sheet) -> Iterator[Block]:
     def block(kind: BlockKind, *cells: list[Line]) -> Block:
-        targets: list[str] = []
-        text = "\t".join(
-            [joiner.join(lines, targets if sheet.has_links else None) for lines in cells]
-        )
+        targets: list[str] | None = [] if sheet.has_links else None
+        text = "\t".join([joiner.join(lines, targets) for lines in cells])
         return Block(kind, text, links=targets or ())
 
     indents: list[float] = []  # of the open lists
@@ -97,28 +98,46 @@ class Joiner:
     """Joins lines into running text. The words of all `lines` tell which hyphens stay."""
 
     def __init__(self, lines: list[Line]) -> None:
+        self._lines = lines
+
+    @cached_property
+    def _words(self) -> set[str]:
+        """The file's words, without the second halves of broken ones."""
         words: set[str] = set()
-        broken_words = []
-        end = ""
-        for line in lines:
-            if end.endswith(HYPHEN):
-                broken_words.append(end[:-1] + line.texts[0])
-                words.update(line.texts[1:])
-            else:
-                words.update(line.texts)
-            end = line.texts[-1]
-        self._words = {word.lower().strip(_PUNCTUATION) for word in words}
-        # Word processors and browsers break lines only at hyphens that are already there. A file
-        # that hyphenates also has a fair share of its broken words unbroken somewhere.
-        seen_whole = sum(word.lower().strip(_PUNCTUATION) in self._words for word in broken_words)
-        self._hyphenates = 5 * seen_whole >= len(broken_words) - 3
+        is_broken = False
+        for line in self._lines:
+            words.update(line.texts[1:] if is_broken else line.texts)
+            is_broken = line.text[-1] == HYPHEN
+        return {word.lower().strip(_PUNCTUATION) for word in words}
+
+    @cached_property
+    def _hyphenates(self) -> bool:
+        """Word processors and browsers break lines only at hyphens that are already there.
+
+        A file that hyphenates has a fair share of its broken words unbroken somewhere else.
+        """
+        pairs = pairwise(self._lines)
+        broken = [a.texts[-1][:-1] + b.texts[0] for a, b in pairs if a.text[-1] == HYPHEN]
+        seen_whole = sum(word.lower().strip(_PUNCTUATION) in self._words for word in broken)
+        return 5 * seen_whole >= len(broken) - 3
 
     def join(self, lines: list[Line], targets: list[str] | None = None) -> str:
         """The lines as running text. Given `targets`, it marks links and adds their targets."""
         if not lines:
             return ""
         linked = [] if targets is None else _linked_words(lines)
-        texts = [_marked(line) if linked else line.text for line in lines]
+        texts = list(map(_marked, lines)) if linked else [line.text for line in lines]
+        text = self._run_together(lines, texts) if len(lines) > 1 else texts[0]
+        if not text.isascii() and lines[0].font.name.startswith(
+            "CM"
+        ):  # TeX's first fonts draw accents apart
+            text = _ACCENTED.sub(_accented, text)
+        if has_leader(text):
+            text = _LEADER.sub(" … ", text)
+        text = tidy(text).strip()
+        return _write_links(text, linked, targets) if linked and targets is not None else text
+
+    def _run_together(self, lines: list[Line], texts: list[str]) -> str:
         for index, (above, line) in enumerate(pairwise(lines)):
             end, start = above.texts[-1], line.texts[0]
             splits_word = end[-1] == "-" and end[-2:-1].isalpha() and start[0].islower()
@@ -129,13 +148,7 @@ class Joiner:
                 texts[index] += "\n"
             elif _needs_space(end, start):
                 texts[index] += " "
-        text = "".join(texts)
-        if lines[0].font.name.startswith("CM"):  # TeX's first fonts draw accents apart
-            text = _ACCENTED.sub(_accented, text)
-        if has_leader(text):
-            text = _LEADER.sub(" … ", text)
-        text = tidy(text).strip()
-        return _write_links(text, linked, targets) if linked and targets is not None else text
+        return "".join(texts)
 
     def _is_compound(self, end: str, start: str) -> bool:
         """Whether the hyphen between the end of a line and the start of the next one stays."""
@@ -167,7 +180,7 @@ def _marked(line: Line) -> str:
     """A line's text, with marks around each of its linked words and nowhere else."""
     texts = []
     for word in line.texts:
-        text = word.replace(_START, UNKNOWN).replace(_END, UNKNOWN)
+        text = word if word.isascii() else word.replace(_START, UNKNOWN).replace(_END, UNKNOWN)
         if isinstance(word, LinkedWord):
             end = min(word.end, len(text.removesuffix("-").removesuffix(HYPHEN)))
             text = f"{text[: word.start]}{_START}{text[word.start : end]}{_END}{text[end:]}"
@@ -200,8 +213,11 @@ def tidy(text: str) -> str:
     """Clean `text`, and write each of its characters in the usual way."""
     if text.isascii():
         return text if text.isprintable() else clean(text)
+    text = text.replace(HYPHEN, "-")
+    text = text.replace("↦→", "↦").replace("○c ", "© ")  # TeX draws these in two parts
+    if text.isprintable() and not _UNUSUAL.search(text):
+        return text
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins pairs
-    text = text.replace(HYPHEN, "-").replace("↦→", "↦")  # TeX draws that arrow in two parts
     text = _VARIANT.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
     text = _NEGATED.sub(lambda match: unicodedata.normalize("NFC", match[1] + "\u0338"), text)
     return clean(text)
