@@ -92,3 +92,20 @@ def _outline(bookmarks, root):
             entries[latest[level - 1]] += f" /First {root + index} 0 R"
         latest = {k: v for k, v in latest.items() if k < level} | {level: index}
     return [f"<< {entry} >>" for entry in entries]
+
+
+def stream(content, entries=""):
+    """An object for `extra`. In a file of one page, the first of those has the number 8."""
+    return f"<< /Length {len(content)} {entries} >>\nstream\n{content}\nendstream"
+
+
+def unicode_map(letters):
+    """A font's map to Unicode, as a `stream`: each key of `letters` is given as its value."""
+    pairs = [f"<{ord(code):02x}> <{to.encode('utf-16-be').hex()}>" for code, to in letters.items()]
+    return stream(f"{len(pairs)} beginbfchar\n{' '.join(pairs)}\nendbfchar")
+
+
+def annotation(kind, left, top, right, bottom, entries=""):
+    return (
+        f"<< /Subtype /{kind} /Rect [{left} {HEIGHT - bottom} {right} {HEIGHT - top}] {entries} >>"
+    )

@@ -15,6 +15,7 @@ from webtools.formats.pdf.glyphs import UNKNOWN
 from webtools.formats.pdf.headings import Bookmark, mark_headings
 from webtools.formats.pdf.lines import HYPHEN, Sheet, Unit
 from webtools.formats.pdf.margins import strip_margins
+from webtools.formats.pdf.order import put_in_order
 from webtools.formats.pdf.tables import carry_headers, find_tables
 from webtools.formats.pdf.writing import Joiner, tidy, write_sheet
 
@@ -105,6 +106,7 @@ def _lay_out(sheets: list[Sheet], bookmarks: list[Bookmark]) -> tuple[str, list[
 
 
 def _find_units(sheet: Sheet, spacing: Spacing) -> list[Unit]:
+    put_in_order(sheet)
     units: list[Unit] = []
     for part in find_tables(sheet):
         units += [part] if isinstance(part, Unit) else find_units(part, spacing)

@@ -95,6 +95,11 @@ def _value(form: Any, widget: Any) -> str:
     """What a form field shows."""
     kind = raw.FPDFAnnot_GetFormFieldType(form, widget)
     value = calls.string(raw.FPDFAnnot_GetFormFieldValue, form, widget)
+    if kind < 0:  # programs that merge files may keep the fields but not the form that lists them
+        kind = (
+            raw.FPDF_FORMFIELD_CHECKBOX if _entry(widget, b"AS") else raw.FPDF_FORMFIELD_TEXTFIELD
+        )
+        value = _entry(widget, b"V")
     if kind in _TICK_BOXES:
         state = _entry(widget, b"AS") or value  # the value is shared by a group of buttons
         return "[ ]" if state in ("", "Off") else "[x]"
@@ -106,7 +111,10 @@ def _value(form: Any, widget: Any) -> str:
     if kind == raw.FPDF_FORMFIELD_SIGNATURE:
         return "[signed]" if raw.FPDFAnnot_HasKey(widget, b"V") else ""
     if kind == raw.FPDF_FORMFIELD_TEXTFIELD:
-        is_password = raw.FPDFAnnot_GetFormFieldFlags(form, widget) & _PASSWORD
+        own_flags = ctypes.c_float()
+        raw.FPDFAnnot_GetNumberValue(widget, b"Ff", own_flags)
+        flags = raw.FPDFAnnot_GetFormFieldFlags(form, widget) | int(own_flags.value)
+        is_password = flags & _PASSWORD
         return "***" if is_password and value else value
     return ""
 
@@ -139,15 +147,11 @@ class WordFinder:
                 yield at, (start - left) / (right - left), (end - left) / (right - left)
 
 
-def mark_words(words: Words, annotations: Annotations) -> None:
-    """Put tildes around the words that are struck out, and give linked words their targets."""
-    if not (annotations.links or annotations.struck):
+def mark_links(words: Words, annotations: Annotations) -> None:
+    """Give linked words their targets."""
+    if not annotations.links:
         return
     finder, texts = WordFinder(words), words.texts
-    for area in annotations.struck:
-        if struck := [at for at, _, _ in finder.within(area)]:
-            texts[min(struck)] = "~~" + texts[min(struck)]
-            texts[max(struck)] += "~~"
     for area, target in annotations.links:
         for at, start, end in finder.within(area):
             texts[at] = _linked(texts[at], start, end, target)

@@ -12,11 +12,12 @@ from typing import Any
 import pypdfium2_raw as raw
 
 from webtools.formats.pdf import calls, direction
-from webtools.formats.pdf.annotations import Annotations, WordFinder, add_values, mark_words
+from webtools.formats.pdf.annotations import Annotations, WordFinder, add_values, mark_links
 from webtools.formats.pdf.characters import read_characters
 from webtools.formats.pdf.fonts import Fonts
 from webtools.formats.pdf.glyphs import UNKNOWN
 from webtools.formats.pdf.lines import Line, Rect, Sheet, Words, commonest, make_lines
+from webtools.formats.pdf.strokes import read_strokes
 from webtools.formats.pdf.symbols import Symbols
 from webtools.formats.pdf.words import read_words
 
@@ -96,6 +97,7 @@ class SheetReader:
         if not sheet.fault:
             _find_pictures(sheet, drawing)
             _find_shapes(sheet, drawing)
+            read_strokes(sheet, annotations.struck)
         if right_to_left:
             direction.mirror(sheet)
         return sheet
@@ -119,7 +121,7 @@ class SheetReader:
             right_to_left = bool(spans) and direction.is_right_to_left(characters)
             others = direction.blank(characters, spans)
             words = read_words(text, others, self.fonts, self.kerns_with_spaces)
-            mark_words(words, annotations)
+            mark_links(words, annotations)
             if spans:
                 lines = [direction.read_glyphs(text, characters, s, self.fonts) for s in spans]
                 _mark_glyphs([glyph for line in lines for glyph in line], annotations)
