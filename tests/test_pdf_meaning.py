@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from pdfs import PICTURE, annotation, build, lines, rule, stream, text, unicode_map
-from webtools.formats.pdf import annotations, programs, read
+from webtools.formats.pdf import annotations, programs, read, render
 
 SENTENCE = "The server keeps every open connection in a pool until it is needed."
 
@@ -100,6 +100,15 @@ def test_fields_are_read_although_no_form_lists_them():
         field(170, 200, "/FT /Tx /Ff 8192 /V (hunter2)"),
     ]
     assert markdown(text(72, 200, "Name:"), *fields) == "Name: Ada [x] ***"
+
+
+def test_the_picture_of_a_form_shows_its_values():
+    def picture(value):
+        typed = field(120, 200, f"/FT /Tx /DA (/Helv 10 Tf) /V ({value})")
+        listed = {"page_entries": "/Annots [8 0 R]", "catalog": "/AcroForm << /Fields [8 0 R] >>"}
+        return render(build([""], extra=[typed], **listed), 1)
+
+    assert picture("Ada") != picture("")
 
 
 def test_a_value_under_its_label_follows_it():

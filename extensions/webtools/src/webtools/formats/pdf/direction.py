@@ -33,19 +33,21 @@ NO_SPACE = 0.12  # a narrower gap does not; between the two, PDFium's spaces dec
 
 _SCRIPTS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 _RIGHT_TO_LEFT = re.compile(f"[{_SCRIPTS}]")
-_LINE = re.compile(f"[^\r\n{HYPHEN}]+{HYPHEN}?")
-_LETTER = re.compile(r"[^\W\d_]")
-_WORD = re.compile(r"\S+")
-_LAM_ALEF = re.compile("ل[اأإآ]")
+
+# Few files need the other patterns, so those are compiled at their first use.
+_LINE = f"[^\r\n{HYPHEN}]+{HYPHEN}?"
+_LETTER = r"[^\W\d_]"
+_WORD = r"\S+"
+_LAM_ALEF = "ل[اأإآ]"
 
 # These match a line's outline, in which L and R stand for letters of each direction, and 0 for a
 # digit. Signs that touch a Latin word or a number, as in --save, C++ and 15%, go with it.
 _SIGN = r"(?:(?<!\S)[-−+/$]{1,2})?"
-_NUMBER = re.compile(rf"{_SIGN}0+(?:[-.,:/]0+)*%?")
-_LATIN_RUN = re.compile(rf"{_SIGN}[L0](?:[^R]*[L0])?[+#%]*")
-_RIGHT_TO_LEFT_RUN = re.compile(r"R(?:[^L]*R)?")
-_OPENS = re.compile(r"(?<!\S)[)\]}](?=\w)")
-_CLOSES = re.compile(r"(?<=\S)[(\[{](?=[.,;:!?،]*(?!\S))")
+_NUMBER = rf"{_SIGN}0+(?:[-.,:/]0+)*%?"
+_LATIN_RUN = rf"{_SIGN}[L0](?:[^R]*[L0])?[+#%]*"
+_RIGHT_TO_LEFT_RUN = r"R(?:[^L]*R)?"
+_OPENS = r"(?<!\S)[)\]}](?=\w)"
+_CLOSES = r"(?<=\S)[(\[{](?=[.,;:!?،]*(?!\S))"
 _OTHER_BRACKET = str.maketrans("()[]{}", ")(][}{")
 
 
@@ -66,7 +68,9 @@ def find_spans(characters: str) -> list[Span]:
     """The lines that have right-to-left letters."""
     if not _RIGHT_TO_LEFT.search(characters):
         return []
-    return [line.span() for line in _LINE.finditer(characters) if _RIGHT_TO_LEFT.search(line[0])]
+    return [
+        line.span() for line in re.finditer(_LINE, characters) if _RIGHT_TO_LEFT.search(line[0])
+    ]
 
 
 def blank(characters: str, spans: list[Span]) -> str:
@@ -81,12 +85,12 @@ def blank(characters: str, spans: list[Span]) -> str:
 
 def is_right_to_left(text: str) -> bool:
     """Whether a good part of the letters are. Technical text has many Latin words."""
-    return 3 * len(_RIGHT_TO_LEFT.findall(text)) > len(_LETTER.findall(text))
+    return 3 * len(_RIGHT_TO_LEFT.findall(text)) > len(re.findall(_LETTER, text))
 
 
 def read_glyphs(text: Any, characters: str, span: Span, fonts: Fonts) -> list[Glyph]:
     """The glyphs of a line, from left to right."""
-    words = enumerate(_WORD.finditer(characters, *span))
+    words = enumerate(re.compile(_WORD).finditer(characters, *span))
     word_at = {at: number for number, word in words for at in range(*word.span())}
     indices = list(word_at)
     lefts, tops, rights, bottoms = map(finite, calls.char_boxes(indices, text))
@@ -120,7 +124,7 @@ def _middle(glyph: Glyph) -> float:
 
 def _ligature(letters: str, letter: str) -> str:
     """PDFium reverses the letters of a right-to-left ligature, unless it has expanded it itself."""
-    if _RIGHT_TO_LEFT.match(letter) and not _LAM_ALEF.match(letters + letter):
+    if _RIGHT_TO_LEFT.match(letter) and not re.match(_LAM_ALEF, letters + letter):
         return letter + letters
     return letters + letter
 
@@ -133,7 +137,7 @@ def in_reading_order(glyphs: list[Glyph], start: int, page_is_right_to_left: boo
         if _starts_at_right(outline, page_is_right_to_left):
             _reverse_with_exceptions(piece, 0, outline)
         else:
-            for run in _RIGHT_TO_LEFT_RUN.finditer(outline):
+            for run in re.finditer(_RIGHT_TO_LEFT_RUN, outline):
                 _reverse_with_exceptions(piece, run.start(), run[0])
         for word in _split_words(piece):
             first, last = word[0], word[-1]
@@ -176,9 +180,9 @@ def _reverse_with_exceptions(piece: list[Glyph], start: int, outline: str) -> No
     """Reverse the glyphs of `outline`, but keep the order within Latin phrases and numbers."""
     if "R" not in outline:
         return
-    for run in _LATIN_RUN.finditer(outline):
+    for run in re.finditer(_LATIN_RUN, outline):
         if "L" not in run[0]:
-            for number in _NUMBER.finditer(outline, *run.span()):
+            for number in re.compile(_NUMBER).finditer(outline, *run.span()):
                 _reverse(piece, start + number.start(), start + number.end())
             continue
         brackets = run[0].count("(") + run[0].count(")")
@@ -203,7 +207,7 @@ def _spell(word: list[Glyph]) -> str:
     """Programs disagree on which way a mirrored bracket faces, so its place decides."""
     text = "".join(glyph.text for glyph in word)
     for misturned in _OPENS, _CLOSES:
-        text = misturned.sub(lambda match: match[0].translate(_OTHER_BRACKET), text)
+        text = re.sub(misturned, lambda match: match[0].translate(_OTHER_BRACKET), text)
     linked = [at for at, glyph in enumerate(word) if glyph.target]
     if not linked:
         return text

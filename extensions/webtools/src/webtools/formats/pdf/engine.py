@@ -100,7 +100,7 @@ class Pdf:
 
     def pixels(self, number: int, longest: int) -> tuple[int, int, bytes]:
         """A picture of a page: its width, its height, and red, green and blue for each pixel."""
-        with self._page(number) as page:
+        with self._form() as form, self._page(number, form) as page:
             if not page:
                 raise WebError("unreadable", f"Page {number} of this PDF is missing or damaged.")
             sides = raw.FPDF_GetPageWidthF(page), raw.FPDF_GetPageHeightF(page)
@@ -111,6 +111,7 @@ class Pdf:
             bitmap = raw.FPDFBitmap_CreateEx(width, height, raw.FPDFBitmap_BGR, pixels, 3 * width)
             flags = raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER
             raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, flags)
+            raw.FPDF_FFLDraw(form, bitmap, page, 0, 0, width, height, 0, flags)  # the fields
             raw.FPDFBitmap_Destroy(bitmap)
         return width, height, pixels.raw
 

@@ -9,7 +9,6 @@ import re
 from bisect import bisect
 from collections.abc import Iterator
 from itertools import pairwise
-from statistics import median
 
 from webtools.formats.pdf.cells import MAX_ROW_GAP, Row, Stack
 from webtools.formats.pdf.lines import (
@@ -17,6 +16,7 @@ from webtools.formats.pdf.lines import (
     MARKER,
     Line,
     TableRow,
+    commonest,
     group_by_baseline,
     has_leader,
     most,
@@ -151,7 +151,7 @@ def _looks_tabular(rows: list[Row], rules: Rules) -> bool:
     has_numbers = any(most(_NUMERIC.fullmatch(cell.text) for cell in column) for column in columns)
     has_header = all(cell.font.bold for cell in full[0]) and not full[1][-1].font.bold
     steps = [row[0].top - above[0].bottom for above, row in pairwise(rows)]
-    roomy = min(steps) > LINE_STEP * median(sizes)
+    roomy = min(steps) > LINE_STEP * commonest(sizes)
     short = most(len(cell.texts) < PROSE_WORDS for cell in cells)
     return ruled or (short and (has_numbers or has_header or roomy))
 

@@ -173,13 +173,13 @@ def _find_pictures(sheet: Sheet, drawing: Drawing) -> None:
 
 def _find_shapes(sheet: Sheet, drawing: Drawing) -> None:
     sheet.shapes = [area.turned(sheet.turn) for area in _bounds(drawing.paths)]
-    if dotted := set(filter(_is_dotted_rule, sheet.lines)):
+    if dotted := [line for line in sheet.lines if _is_dotted_rule(line)]:
         sheet.shapes += (Rect(line.left, line.y, line.right, line.y) for line in dotted)
-        sheet.lines = [line for line in sheet.lines if line not in dotted]
+        sheet.lines = [line for line in sheet.lines if not _is_dotted_rule(line)]
 
 
 def _is_dotted_rule(line: Line) -> bool:
-    return not line.text.strip(". ") and line.text.startswith("." * MIN_RULE_DOTS)
+    return line.text.startswith("." * MIN_RULE_DOTS) and not line.text.strip(". ")
 
 
 def _bounds(objects: list[int]) -> list[Rect]:

@@ -10,7 +10,6 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, repeat
-from string import ascii_letters
 from typing import Any
 
 import pypdfium2_raw as raw
@@ -33,9 +32,8 @@ DOT_TOP = 0.3  # a comma or a full stop stays below this
 DESCENDER = -0.12  # a μ reaches below this, and an m does not
 
 # Where fonts of symbols keep them, among the codes of ordinary characters.
-_GREEK = dict(
-    zip(ascii_letters, "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True)
-)
+_LATIN = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_GREEK = dict(zip(_LATIN, "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True))
 _PI = dict(zip("1234567890,.#$", "+−×÷=±∓°′″<>≤≥", strict=True))
 _TEX_SIGNS = dict(zip("¼þðÞ", "=+()", strict=True))
 _SYMBOL_SIGNS = dict(zip('"$-@^¢£¥«¬\xad®¯²³´µ¶·¸¹º»ÅÆÇÈÎÕÖ×ÛÞåò',

@@ -12,14 +12,24 @@ from webtools.document import Block, BlockKind
 from webtools.document.marks import link
 from webtools.formats.pdf.code import write_code
 from webtools.formats.pdf.glyphs import UNKNOWN
-from webtools.formats.pdf.lines import BULLETS, HYPHEN, Line, LinkedWord, Sheet, Unit, has_leader
+from webtools.formats.pdf.lines import (
+    BULLETS,
+    FIRST_CJK,
+    HYPHEN,
+    Line,
+    LinkedWord,
+    Sheet,
+    Unit,
+    has_leader,
+)
 
 MAX_LIST_DEPTH = 5
 MIN_INDENT, MAX_INDENT = 0.5, 6  # of a list within another
 MAX_URL_WORD = 300  # characters at a line's end that are searched for the start of a URL
 
-_CJK = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"  # written without spaces
-_NO_SPACE = re.compile(f"([{_CJK}] [{_CJK}]|\\S[-–—/] \\w)$")
+# The scripts that are written without spaces. A pattern for them would take 3 ms to compile.
+_CJK = ("\u2e80", "\u30ff"), ("\u3400", "\u9fff"), ("\uf900", "\ufaff"), ("\uff00", "\uffef")
+_JOINS = re.compile(r"\S[-–—/] \w")  # a dash or a slash between two words
 _OPEN = re.compile(r"(https?:|www\.)(\S*[-/_=?&#])?$|\xad$")  # a URL or a word that goes on
 _ITEM = re.compile(rf"(?:[{BULLETS}] ?|[-–] |(?P<number>[0-9]{{1,3}}[.)]) )(?=\S)")
 _LEADER = re.compile(r"(?: ?\.){5,} ?")
@@ -169,7 +179,13 @@ def _needs_space(end: str, start: str) -> bool:
     """Whether a space goes between the last word of a line and the first of the next."""
     if end.isascii() and end.isalnum():
         return True
-    return not (_NO_SPACE.search(f"{end[-2:]} {start[0]}") or _OPEN.search(end[-MAX_URL_WORD:]))
+    if _is_cjk(end[-1]) and _is_cjk(start[0]):
+        return False
+    return not (_JOINS.match(f"{end[-2:]} {start[0]}") or _OPEN.search(end[-MAX_URL_WORD:]))
+
+
+def _is_cjk(character: str) -> bool:
+    return character >= FIRST_CJK and any(first <= character <= last for first, last in _CJK)
 
 
 def _linked_words(lines: list[Line]) -> list[LinkedWord]:
