@@ -15,9 +15,11 @@ from webtools.reading.selection import select
 from webtools.reading.view import View, next_offset
 from webtools.reading.window import window
 
-MISS_CHARS = 400  # for the outline, when nothing matches
-WEAK_CHARS = 1500  # a weak match gets this much, or more of a budget that the caller raised
-WEAK_SHARE = 3 / 8
+# A miss should cost little:
+OUTLINE_CHARS = 400  # for the outline, when nothing matches
+FAINT_CHARS = 600  # for a weak match that is far from sure
+FAINT = 0.7  # see Ranking.sureness
+WEAK_CHARS = 1500  # for any other weak match
 
 _RETRY = "Try the page's likely words"
 _WARNINGS = {
@@ -99,10 +101,11 @@ def _reply(
     if (text := _whole_text(excerpts, part, ranking, full)) is not None:
         return View(text, next_offset(document, part.end), [f"Shown: the whole {part.noun}."])
     if ranking.match == "none":
-        outline = Outline(layout, min(budget, MISS_CHARS), part.start, part.end, full=full)
+        outline = Outline(layout, min(budget, OUTLINE_CHARS), part.start, part.end, full=full)
         return View(outline.text(), None)
     if ranking.match == "weak":
-        excerpts = Excerpts(layout, min(budget, max(WEAK_CHARS, int(WEAK_SHARE * budget))), style)
+        room = FAINT_CHARS if ranking.sureness < FAINT else WEAK_CHARS
+        excerpts = Excerpts(layout, min(budget, room), style)
     text, end = select(excerpts, ranking)
     pages = document.page_count
     size = f"{pages} pages" if pages else f"{len(layout.whole.text)} characters"
@@ -117,8 +120,12 @@ def _whole_text(excerpts: Excerpts, part: Part, ranking: Ranking, full: bool) ->
         return None
     for index in ranking.turns()[0] if ranking.match != "none" else ():
         full = full or not whole.blocks[whole.block_at(layout.passages.ends[index] - 1)].main
-    shown = window(excerpts, part.start, part.end, excerpts.budget, full=full)
-    return shown.text.rstrip() if shown.end >= part.end else None
+    # Links only make the text longer, and it is quicker to try without them.
+    for writer in (Excerpts(layout, excerpts.budget), excerpts):
+        shown = window(writer, part.start, part.end, excerpts.budget, full=full)
+        if shown.end < part.end:
+            return None
+    return shown.text.rstrip()
 
 
 def _doubts(ranking: Ranking, part: Part) -> list[str]:

@@ -12,6 +12,7 @@ MAX_PATH = 80  # a longer path loses its outer titles, but for versions and the 
 MAX_POINTER = 200
 MAX_NAME = 40  # characters of the title of a section that is not shown
 MAX_NAMES = 12
+MAX_PARAGRAPH = 3000  # characters of a text file that are searched for an empty line
 
 
 class Labels:
@@ -48,7 +49,7 @@ class Labels:
         if not around and whole.paged:
             return " > ".join(self._bookmarks_above(start)[-2:])
         above = [section for section in around if section.start < start]
-        if len(above) > 1 and sections.is_page(above[-1]):
+        if above and sections.is_page(above[-1]):
             above.pop()
         needed = 2 if around and around[0].start < start else 1
         titles: list[str] = []
@@ -103,7 +104,9 @@ class Labels:
             return series.start, series.end
         if section := self._section(position):
             return section.start, self._sections.text_end(section)
-        return None if whole.blocks[index].kind == "verbatim" else block
+        if whole.blocks[index].kind != "verbatim" or self._layout.document.text_kind == "rows":
+            return block
+        return None if self._layout.document.nodes else _paragraph(whole.text, position)
 
     def _section(self, position: int) -> Section | None:
         section = self._sections.at(position)
@@ -116,6 +119,8 @@ class Labels:
         if whole.blocks[index].kind == "code" and whole.starts[index] <= start:
             count, noun = whole.text.count("\n", start, end), "line"
             count -= start == whole.starts[index]  # the fence
+        elif self._layout.document.text_kind in ("rows", "source"):
+            count, noun = whole.text.count("\n", start, end - 1) + 1, "line"
         elif (series := self._layout.series.at(end - 1)) and series.start <= start:
             count, noun = series.count(start, end), series.noun
         if count < 1:
@@ -147,3 +152,13 @@ class Labels:
             if first_page < page or (first_page == page and title in before):
                 path = [step for step in path if step[0] < level] + [(level, title)]
         return [one_line(title, MAX_STEP) for _, title in path]
+
+
+def _paragraph(text: str, position: int) -> Span | None:
+    """The lines around `position` in a text file, between two empty ones."""
+    if text[position].isspace() and "\n\n" in text[position - 1 : position + 2]:
+        return None
+    least, most = max(position - MAX_PARAGRAPH, 0), position + MAX_PARAGRAPH
+    above, below = text.rfind("\n\n", least, position), text.find("\n\n", position, most)
+    start = above + 2 if above >= 0 else 0 if least == 0 else position
+    return start, below if below >= 0 else len(text)

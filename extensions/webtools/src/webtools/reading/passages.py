@@ -9,7 +9,7 @@ from itertools import pairwise
 from webtools.document import Block, Document, Whole
 from webtools.reading.sections import Sections, Span, node_start
 
-SHORT, LONG = 150, 420  # a passage's length, as far as its blocks allow
+SHORT, LONG = 100, 400  # a passage's length, as far as its blocks allow
 TITLE_KINDS = ("heading", "term", "header", "page")  # blocks that stay with what follows them
 
 # Where to cut, the best first. A cut falls after the match.
@@ -31,7 +31,7 @@ class Passages:
 
     def __init__(self, document: Document, sections: Sections) -> None:
         whole = document.whole
-        spans = list(_of_nodes(document, sections) if document.nodes else _of_text(whole, sections))
+        spans = list(_of_nodes(document, sections) if document.nodes else _of_text(whole))
         self.starts = [start for start, _ in spans]
         self.ends = [end for _, end in spans]
         self.average = max(len(whole.text), 1) / max(len(spans), 1)
@@ -56,13 +56,13 @@ def cut_before(text: str, least: int, most: int, block: Block) -> int:
     return most
 
 
-def _of_text(whole: Whole, sections: Sections) -> Iterator[Span]:
+def _of_text(whole: Whole) -> Iterator[Span]:
     """Cut at blocks, then at lines or sentences, and never across a section."""
-    section_starts, gaps = set(sections.starts), set(whole.gaps)
+    gaps = set(whole.gaps)
     start = end = 0
     main, after_title = True, False
     for block, left, right in zip(whole.blocks, whole.starts, whole.ends, strict=True):
-        is_title = block.kind in TITLE_KINDS or left in section_starts
+        is_title = block.kind in TITLE_KINDS
         if after_title:
             complete = end - start > LONG or left in gaps
         else:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import zip_longest
 from statistics import fmean
 
@@ -10,17 +11,24 @@ from webtools.reading.phrasings import split_parts
 from webtools.reading.scores import Scores
 from webtools.reading.sections import Span
 from webtools.reading.terms import Finder
-from webtools.reading.versions import Release, find_release
+from webtools.reading.versions import Release, find_release, lacks_release
 from webtools.reading.view import Match
 
-WORTH = 0.4  # a passage below this share of its phrasing's best score is not worth its characters
+WORTH = 0.35  # a passage below this share of its phrasing's best score is not worth its characters
 AGREEMENT = 0.6  # what the other phrasings' scores count for
 
 # Shares of a phrasing's words, weighed by their rarity. The text is not about it if...
 NEAR_SHARE = 0.22  # ...less than this stands around any of its best passages,
 BOTH_SHARES = 0.7  # ...or that share and the whole text's come to less than this.
 SURE_SHARE = 0.35  # Below this, around the best passages, the match is weak.
-SURE_MEAN_SHARE = 0.5  # More is asked of several phrasings, since some guess the page's words.
+# More is asked if an English text lacks a word. In other languages, we may just not know its forms.
+SURE_SHARE_IF_MISSING = 0.5
+# More is asked of several phrasings, since some guess the page's words; and most in a long text,
+# where words often meet by chance.
+SURE_MEAN_SHARE, SURE_MEAN_SHARE_IF_LONG = 0.48, 0.6
+LONG_TEXT = 40_000  # characters
+CODE_SHARE = 0.5  # A phrasing has at least this share if the text has one of its symbols.
+LATE = 0.75  # A phrasing with less than this part of the best share lets the others go first.
 
 
 @dataclass
@@ -46,12 +54,24 @@ class Ranking:
         self.release = find_release(layout.sections, query, within)
         self.found = [self._find(phrasing) for phrasing in split_parts(query)]
 
-    @property
+    @cached_property
     def match(self) -> Match:
         if not any(found.matches for found in self.found):
             return "none"
-        needed = SURE_MEAN_SHARE if len(self.found) > 1 else SURE_SHARE
-        return "sure" if fmean(found.share for found in self.found) >= needed else "weak"
+        if not self.release and lacks_release(self._layout.sections, self.missing, self._within):
+            return "none"
+        return "sure" if self.sureness >= 1 else "weak"
+
+    @property
+    def sureness(self) -> float:
+        """The share of the query that was found, as a multiple of what a sure match needs."""
+        start, end = self._within
+        needed = SURE_SHARE
+        if self.missing and self._layout.text.is_english:
+            needed = SURE_SHARE_IF_MISSING
+        if len(self.found) > 1:
+            needed = SURE_MEAN_SHARE_IF_LONG if end - start > LONG_TEXT else SURE_MEAN_SHARE
+        return fmean(found.share for found in self.found) / needed
 
     @property
     def score(self) -> float:
@@ -74,6 +94,7 @@ class Ranking:
     def turns(self) -> list[list[int]]:
         """The passages worth showing: each phrasing's best, then each one's second, and so on."""
         totals, queues = self.totals(), []
+        best_share = max(found.share for found in self.found if found.matches)
         for found in sorted(self.found, key=lambda found: -found.share):
             if found.matches:
                 scores = {
@@ -81,7 +102,8 @@ class Ranking:
                     for index, own in found.scores.items()
                     if own >= WORTH
                 }
-                queues.append(sorted(scores, key=scores.__getitem__, reverse=True))
+                queue = sorted(scores, key=scores.__getitem__, reverse=True)
+                queues.append([None, *queue] if found.share < LATE * best_share else [*queue])
         return [[index for index in turn if index is not None] for turn in zip_longest(*queues)]
 
     def _find(self, phrasing: str) -> Found:
@@ -121,7 +143,7 @@ class Ranking:
         if len(lacking) < len(question.phrases):
             found.matches, found.share = True, 1
         elif question.code:
-            found.matches, found.share = True, max(near, SURE_MEAN_SHARE)
+            found.matches, found.share = True, max(near, CODE_SHARE)
         elif not found.matches and scores.is_in_a_title():
             found.matches = near >= NEAR_SHARE
             found.share = min(near, NEAR_SHARE)

@@ -9,6 +9,8 @@ from webtools.reading.labels import Labels
 from webtools.reading.sections import Section, Span
 
 SLIVER = 70  # characters; showing so few costs no more than marking their absence
+GAP_SHARE = 0.08  # of the budget; a shorter gap within one section is shown too
+MAX_FRAME = 200  # characters that a label and marks can be expected to take
 
 
 class Runs:
@@ -16,13 +18,14 @@ class Runs:
         self._excerpts = excerpts
         self._whole = excerpts.whole
         self._sections = excerpts.layout.sections
-        self.labels = labels = Labels(excerpts.layout, excerpts.budget)
+        labels = Labels(excerpts.layout, excerpts.budget)
         self.spans: list[Span] = []
         self.size = 0
         # A reply is sized again for each passage that is tried, and most of it stays the same.
         self._body = cache(self._write)
         self._around = cache(self._sections.around)
         self._path, self._place = cache(labels.path), cache(labels.place)
+        self.unit = cache(labels.unit)
         self._before, self._after = cache(labels.before), cache(labels.after)
 
     def add(self, *spans: Span) -> bool:
@@ -30,7 +33,10 @@ class Runs:
         merged = self._merged([*self.spans, *map(self._without_slivers, spans)])
         if merged == self.spans:
             return True
-        if sum(end - start for start, end in merged) > self._excerpts.budget:
+        # Most that cannot fit is plain without writing it out. Only joining runs saves a frame.
+        added = _length(merged) - _length(self.spans)
+        saved = MAX_FRAME * (len(self.spans) - len(merged) + 1)
+        if self.size + added - max(saved, 0) > self._excerpts.budget:
             return False
         size = sum(
             len(head) + self._body(run)[1] + len(foot) + 2
@@ -50,25 +56,29 @@ class Runs:
 
     def _without_slivers(self, span: Span) -> Span:
         start, end = span
-        if (unit := self.labels.unit(start)) and start - unit[0] <= SLIVER:
+        if (unit := self.unit(start)) and start - unit[0] <= SLIVER:
             start = min(start, unit[0])
-        if (unit := self.labels.unit(end - 1)) and unit[1] - end <= SLIVER:
+        if (unit := self.unit(end - 1)) and unit[1] - end <= SLIVER:
             end = max(end, unit[1])
         return start, end
 
     def _merged(self, spans: Sequence[Span]) -> list[Span]:
         merged: list[Span] = []
-        stretch = self._whole.stretch
         for start, end in sorted(spans):
-            if (
-                merged
-                and start <= merged[-1][1] + 2 * SLIVER
-                and stretch(start)[0] <= merged[-1][0]
-            ):
+            if merged and self._joins(merged[-1][1], start):
                 merged[-1] = merged[-1][0], max(merged[-1][1], end)
             else:
                 merged.append((start, end))
         return merged
+
+    def _joins(self, end: int, start: int) -> bool:
+        """Whether the text between two runs is better shown than marked."""
+        if self._whole.stretch(start)[0] >= end:
+            return False
+        if start - end <= 2 * SLIVER:
+            return True
+        is_short = start - end <= GAP_SHARE * self._excerpts.budget
+        return is_short and self._around(end - 1) == self._around(start)
 
     def _write(self, run: Span) -> tuple[str, int]:
         text = self._excerpts.excerpt(*run).rstrip()
@@ -81,10 +91,12 @@ class Runs:
         for run, stop in zip(runs, [*starts[1:], len(self._whole.text)], strict=False):
             start, end = run
             path = self._path(start)
-            goes_on = shown > 0 and self._around(shown - 1) == self._around(start)
-            title = "…" if path and goes_on and self._around(start) else path
+            around = self._around(start)
+            goes_on = shown > 0 and around != [] and around == self._around(shown - 1)
+            title = "…" if path and goes_on else path
             head = " ".join(filter(None, ["§", title, self._place(run)])) + "\n"
-            if before := self._before(start, shown):
+            # Within one section, the mark after the last run stands for the whole gap.
+            if not goes_on and (before := self._before(start, shown)):
                 head += f"{before}\n"
             after = self._after(end, stop, self._opened(end, runs, starts))
             yield head, run, after and f"\n{after}"
@@ -101,3 +113,7 @@ class Runs:
             ):
                 return section
         return None
+
+
+def _length(spans: list[Span]) -> int:
+    return sum(end - start for start, end in spans)

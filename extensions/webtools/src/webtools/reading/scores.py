@@ -14,7 +14,7 @@ from webtools.reading.sections import Section, Span
 from webtools.reading.terms import Question, Term
 from webtools.reading.words import STOP_WORDS, WORD, fold, split_words, stem_of
 
-K1, B = 0.9, 0.5
+K1, B = 0.6, 0.6
 # What a term is worth to a passage, in occurrences, when it stands elsewhere:
 NEAR = {3: 0.15, -2: 0.15, 2: 0.25, -1: 0.25, 1: 0.35}  # this many passages before it
 TITLE = 0.8  # in a heading, defined term or key above it
@@ -24,7 +24,10 @@ RARE = 1.5  # the least rarity (IDF) of a term for which all that is worth worki
 ASIDE = 0.6  # it is not main content
 MENU = 0.3  # it has links too, or is a table of contents
 RULED_OUT = 0.3  # it is about another class or platform than the one that the question names
-OWN_TITLE = 1.5  # its title is the question
+OTHER_CODE = 0.6  # it has nothing to do with the function or option that the question names
+TITLE_COVER = 0.5  # the least part of a question that counts as asking for a title
+MAX_TITLES = 60
+MAX_DEFINITIONS = 20
 
 MAX_RANKED = 200
 CONTENDERS = 5  # the best passages, which decide what the question is taken to be about
@@ -45,10 +48,11 @@ class Scores:
         self._passages = layout.passages
         self._question = question
         self._count = sum(len(self._passages.between(*span)) for span in spans)
-        self._stems = {stem_of(word) for word in split_words(phrasing)}
+        self._stems = _telling_stems(phrasing)
         # The page's own subject is no name that tells its sections apart.
         subject = set(split_words(layout.document.title))
         self._names = ({fold(name) for name in _NAME.findall(phrasing)} | _PLATFORMS) - subject
+        self._names.update(question.code)
         self._titles: defaultdict[Section, set[str]] = defaultdict(set)  # the terms in each
         self._scores: defaultdict[int, float] = defaultdict(float)
         self.ceiling = 0.0  # the score that no passage can reach by its words
@@ -60,6 +64,7 @@ class Scores:
             self._keep_phrases()
         self._favour_own_titles()
         self._keep_best(spans, full)
+        self._favour_defined_code()
         self._rule_out_siblings()
         self.best = [(self._scores[index], index) for index in self._in_order()]
 
@@ -155,13 +160,38 @@ class Scores:
 
     def _favour_own_titles(self) -> None:
         """A section called just what was asked comes before those that only have the words."""
-        wanted = set(self._question.wanted)
-        fitting = [section for section, names in self._titles.items() if names >= wanted]
-        for section in fitting[:MAX_RANKED]:
+        wanted = len(self._stems) or 1
+        fitting = [s for s, names in self._titles.items() if len(names) >= TITLE_COVER * wanted]
+        fitting.sort(
+            key=lambda section: (-len(self._titles[section]), section.body - section.start)
+        )
+        top = max(self._scores.values(), default=0)
+        for section in fitting[:MAX_TITLES]:
             index = self._passages.at(section.start)
-            if index in self._scores and self._is_named(section):
-                self._scores[index] *= OWN_TITLE
+            words = self._words_naming(section)
+            if index in self._scores and words >= TITLE_COVER * wanted:
+                own = self._scores[index]
+                # One word of several may be a title by chance, and has to score by itself too.
+                base = top if words >= min(wanted, 2) else own
+                self._scores[index] = base + own * words / wanted
                 self.titled.add(section)
+
+    def _favour_defined_code(self) -> None:
+        """Where a title defines the code asked about, passages that ignore it count for less."""
+        code = set(self._question.code)
+        defining = [section for section, names in self._titles.items() if names & code]
+        if not defining or len(defining) > MAX_DEFINITIONS:
+            return
+        about = {
+            self._passages.at(place)
+            for term in self._question.terms
+            if term.name in code
+            for place in term.places
+        }
+        for section in defining:
+            about.update(self._passages.between(section.start, section.end))
+        for index in self._scores.keys() - about:
+            self._scores[index] *= OTHER_CODE
 
     def _keep_best(self, spans: Sequence[Span], full: bool) -> None:
         """Forget all but the best passages, and mark down those that are not main content."""
@@ -191,7 +221,7 @@ class Scores:
         named = self._named_section(ranked)
         if not named:
             return
-        names = self._titles[named]
+        names = self._titles[named] & self._names
         # A passage stays if it has the name, or a word of the question that the section lacks.
         staying = {
             passages.at(place)
@@ -202,7 +232,7 @@ class Scores:
         }
         for index in set(ranked) - staying:
             for section in sections.around(passages.ends[index] - 1):
-                if self._titles.get(section, set()) & (names | self._names):
+                if self._titles.get(section, set()) & self._names:
                     break
                 if section.parent is named.parent:
                     self._scores[index] *= RULED_OUT
@@ -218,15 +248,26 @@ class Scores:
                     return section
         return None
 
-    def _is_named(self, section: Section) -> bool:
-        """Whether every telling word of the section's title is in the question."""
-        words = split_words(self._layout.sections.title(section, 200))
-        telling = (word for word in words if word not in STOP_WORDS and not word.isdigit())
-        return all(stem_of(word) in self._stems for word in telling)
+    def _words_naming(self, section: Section) -> int:
+        """How many telling words the section's title has, if all of them are in the question.
+
+        In a title such as "POST /orders: Create an order", each side of the colon counts alone.
+        """
+        most = 0
+        for side in self._layout.sections.title(section, 200).split(": "):
+            stems = _telling_stems(side)
+            if stems <= self._stems:
+                most = max(most, len(stems))
+        return most
 
     def _in_order(self) -> list[int]:
         """The passages, the best first; of equals, the earliest."""
         return sorted(sorted(self._scores), key=self._scores.__getitem__, reverse=True)
+
+
+def _telling_stems(text: str) -> set[str]:
+    words = split_words(text)
+    return {stem_of(word) for word in words if word not in STOP_WORDS and not word.isdigit()}
 
 
 def _is_link(block: Block) -> bool:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from webtools.base.text import one_line
-from webtools.document import Block, Document, Node, Whole
+from webtools.document import Document, Node, Whole
 from webtools.reading.words import VERSION
 
 TERM_RANK = 6  # added to a term's level, which puts it below every heading
 SMALL_NODE = 420  # characters; such a node is read as one piece, so its members are no sections
 PAGE_SHARE = 0.8
-MAX_BADGE = 80  # characters of a line that can belong to the heading below it
+REPEATS = 3
 MAX_SYNONYMS = 8  # of the terms that share a definition, those that its title names
 
 # Headings of boxes, which end long before the next heading.
@@ -114,10 +115,14 @@ class Sections:
 def _of_titles(whole: Whole) -> list[Section]:
     sections: list[Section] = []
     blocks, gaps = whole.blocks, set(whole.gaps)
+    # A term such as "Returns:" that comes again and again labels a field of its section.
+    labels = Counter(b.text for b in blocks if b.kind == "term" and b.text.endswith(":"))
     inner: Section | None = None
     for index, block in enumerate(blocks):
         kind = block.kind
         is_title = kind == "term" or (kind == "heading" and block.text not in _CALLOUTS)
+        if kind == "term" and labels[block.text] >= REPEATS:
+            is_title = bool(inner and inner.rank >= TERM_RANK + block.level)
         follows_title = inner is not None and inner.body == whole.ends[index - 1]
         if is_title:
             rank = block.level if kind == "heading" else TERM_RANK + block.level
@@ -134,8 +139,6 @@ def _of_titles(whole: Whole) -> list[Section]:
             continue
 
         start = whole.starts[index]
-        if index and not follows_title and _is_badge(blocks[index - 1], block):
-            start = whole.starts[index - 1]
         while inner and (inner.rank >= rank or not blocks[inner.block].main):
             inner.end = start
             inner = inner.parent
@@ -143,15 +146,6 @@ def _of_titles(whole: Whole) -> list[Section]:
             inner = Section(rank, start, whole.ends[index], len(whole.text), inner, index)
             sections.append(inner)
     return sections
-
-
-def _is_badge(line: Block, heading: Block) -> bool:
-    """Whether a line such as "Since 1.70" holds the anchor of the heading that follows it."""
-    if heading.kind != "heading" or heading.anchors or not line.anchors:
-        return False
-    if line.kind != "paragraph" or line.lead or len(line.text) > MAX_BADGE:
-        return False
-    return not line.text.endswith((".", ":"))
 
 
 def _of_nodes(text: str, nodes: list[Node]) -> list[Section]:

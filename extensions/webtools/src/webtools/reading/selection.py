@@ -8,14 +8,14 @@ from webtools.reading.passages import LONG, TITLE_KINDS
 from webtools.reading.ranking import Ranking
 from webtools.reading.runs import Runs
 from webtools.reading.sections import Span
-from webtools.reading.series import is_item
+from webtools.reading.series import depth, is_item
 
-MAX_MISSES = 8  # passages that did not fit, after which no smaller one is looked for
+MAX_MISSES = 12  # passages that did not fit, after which no smaller one is looked for
 # Shares of the budget:
 SERIES_SHARE = 0.25  # a list or table up to this size comes whole with any of its passages
-EXAMPLE_SHARE = 0.17  # so does the code or list that a passage announces
-TITLED_SHARE = 0.7  # for the sections that the query asks for by name, before any other passage
-FIRST_SHARE = 0.4  # for completing the best passages' sections, before any other passage
+EXAMPLE_SHARE = 0.3  # so does the code or list that a passage announces
+TITLED_SHARE = 0.85  # for the sections that the query asks for by name, before any other passage
+FIRST_SHARE = 0.3  # for completing the best passages' sections, before any other passage
 LATER_SHARE = 0.35  # for any but the best passages, with what they bring
 MAX_ITEMS_BACK = 200  # how far above a nested item its parent is looked for
 
@@ -66,7 +66,7 @@ class _Selection:
     def complete(self, index: int, most: int) -> None:
         """Add the rest of a passage's list, table or code and then section, up to `most` each."""
         sections, position = self._layout.sections, self._passages.ends[index] - 1
-        units = [self.runs.labels.unit(position)]
+        units = [self.runs.unit(position)]
         if (section := sections.at(position)) and not sections.is_page(section):
             units.append((section.start, sections.text_end(section)))
         for start, end in filter(None, units):
@@ -111,8 +111,10 @@ class _Selection:
         """The ways to show a passage, the best first."""
         bare = self._with_text(index)
         whole = self._with_whole_blocks(bare)
-        wide = self._with_announced(self._with_series(whole))
-        for span in dict.fromkeys([wide, whole, bare]):
+        wide = self._with_series(whole)
+        for span in dict.fromkeys(
+            [self._with_announced(wide), self._with_announced(bare), wide, whole, bare]
+        ):
             if span == bare or span[1] - span[0] <= most:
                 yield [*self._introductions(span[0]), span]
         yield [bare]
@@ -157,15 +159,16 @@ class _Selection:
         return start, end
 
     def _with_announced(self, span: Span) -> Span:
-        """A passage that ends in a colon brings the code, list or table that follows."""
+        """A passage that ends in a colon brings what it announces, or the start of that."""
         whole, (start, end) = self._whole, span
         following = whole.block_at(end)
         if self._ends_well(end) or following == len(whole.blocks) or whole.starts[following] < end:
             return span
         series = self._layout.series.at(whole.starts[following])
         stop = series.end if series else whole.ends[following]
-        announced = series or whole.blocks[following].kind == "code"
-        return (start, stop) if announced and stop - end <= EXAMPLE_SHARE * self._budget else span
+        if stop - end > EXAMPLE_SHARE * self._budget or whole.blocks[following].kind in TITLE_KINDS:
+            stop = self._with_text(self._passages.at(whole.starts[following]))[1]
+        return start, min(stop, whole.stretch(start)[1])
 
     def _introductions(self, start: int) -> Iterator[Span]:
         """What gives an item or row its sense: the items above it, and a line like "Removed:"."""
@@ -173,25 +176,19 @@ class _Selection:
         if not series:
             return
         index, first = whole.block_at(start), whole.block_at(series.start)
-        depth = _depth(whole.blocks[index].lead)
+        level = depth(whole.blocks[index])
         above = []
         for other in range(index - 1, max(first, index - MAX_ITEMS_BACK) - 1, -1):
             block = whole.blocks[other]
-            if is_item(block) and _depth(block.lead) < depth:
+            if is_item(block) and depth(block) < level:
                 above.append(other)
-                depth = _depth(block.lead)
+                level = depth(block)
         if first and whole.blocks[first - 1].kind == "paragraph":
             above += [first - 1] if whole.blocks[first - 1].plain.endswith(":") else []
         for other in above:
             end = whole.ends[other]
             if end - whole.starts[other] <= LONG // 2:
                 yield whole.starts[other], end
-
-
-def _depth(lead: str) -> int:
-    """How far a list item's text is indented, to the nearest level."""
-    marker = lead.split()[-1] if lead.strip("> ") else ""
-    return lead.rindex(marker) if marker else len(lead)
 
 
 def _whole_rows(text: str, start: int, end: int) -> Span:

@@ -12,10 +12,12 @@ class Series:
     start: int
     end: int
     members: list[int]  # where each starts
+    depths: list[int]
 
     def count(self, start: int, end: int) -> int:
-        """How many members start between two positions."""
-        return bisect_left(self.members, end) - bisect_left(self.members, start)
+        """How many members start between two positions, without those nested in them."""
+        depths = self.depths[bisect_left(self.members, start) : bisect_left(self.members, end)]
+        return depths.count(min(depths, default=0))
 
 
 class SeriesIndex:
@@ -31,11 +33,15 @@ class SeriesIndex:
                 continue
             new_table = noun == "row" and (block.kind == "header" or not block.tight)
             if not current or current.noun != noun or new_table:
-                current = Series(noun, start, end, [])
+                if noun == "item" and not is_item(block):  # the text under a heading within a list
+                    current = None
+                    continue
+                current = Series(noun, start, end, [], [])
                 self._all.append(current)
             current.end = end
             if block.kind == "row" or is_item(block):
                 current.members.append(start)
+                current.depths.append(depth(block))
         self._starts = [series.start for series in self._all]
 
     def at(self, position: int) -> Series | None:
@@ -46,6 +52,11 @@ class SeriesIndex:
 def is_item(block: Block) -> bool:
     """Whether the block starts a list item, as opposed to going on with one."""
     return bool(block.lead.strip("> "))
+
+
+def depth(block: Block) -> int:
+    """How far an item's mark is indented, or else the block's text."""
+    return block.lead.rindex(block.lead.split()[-1]) if is_item(block) else len(block.lead)
 
 
 def _member_noun(block: Block) -> str:

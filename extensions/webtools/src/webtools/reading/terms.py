@@ -26,14 +26,16 @@ from webtools.reading.words import (
 )
 
 MAX_TERMS = 60
-ALIKE = 0.5  # the weight of a word that only shares its root, and of a piece of unspaced text
+ALIKE = 0.7  # the weight of a word that only shares its root, and of a piece of unspaced text
 LIKENESS = 0.7  # how far such a word counts as the question's own
 CODE = 1.5  # the factor for code that the text has whole, and for a keyword in its capitals
 PART = 0.5  # the factor for the words within such code, and for the keyword in lower case
+KEYWORD = 1.0
 PAIR = 0.5  # the weight of two words that stand together, as they do in the question
 STRICT = 3  # with fewer words than this outside its quotes, a query finds its phrases or nothing
 # A question looks at no more places than this, the rarest terms first: common ones tell little.
 PLACES, CHARS_PER_PLACE = 1000, 150
+SAMPLE, CHARS_PER_THE = 100_000, 500  # a text with "the" this often is English
 
 _QUOTED = re.compile(r'["“„]([^"“”„]+)["”“]')
 _KEYWORD = re.compile(r"(?<![\w-])[A-Z]{2,}(?![\w-])")
@@ -66,6 +68,8 @@ class Text:
         self.exact = text
         self.folded = fold(text)
         self.phrases = PhraseFinder(self.folded)
+        sample = self.folded[:SAMPLE]
+        self.is_english = sample.count(" the ") * CHARS_PER_THE > len(sample)
 
 
 class Finder:
@@ -154,7 +158,7 @@ class Finder:
         keywords = []
         for word in islice(dict.fromkeys(_KEYWORD.findall(query)), MAX_TERMS):
             if places := self._matches(rf"{word}(?<!\w{word})(?![A-Z_])", self._text.exact):
-                keywords.append(Term(word.lower(), 1, places))
+                keywords.append(Term(word.lower(), KEYWORD, places))
         return keywords
 
     def _word(self, word: str) -> list[Term]:

@@ -41,6 +41,11 @@ def find_release(sections: Sections, phrasing: str, within: Span) -> Release | N
     return Release(", ".join(dict.fromkeys(asked)), spans, settled)
 
 
+def lacks_release(sections: Sections, missing: list[str], within: Span) -> bool:
+    """Whether a changelog lacks a version that was asked for. No other can stand in for it."""
+    return any(map(VERSION.fullmatch, missing)) and bool(_releases(sections, within))
+
+
 def _releases(sections: Sections, within: Span) -> list[tuple[Section, str]]:
     """The sections with a version in their title, if they make up much of the text."""
     start, end = within

@@ -86,6 +86,7 @@ def stems_in(word: str) -> tuple[str, str]:
     return stem_of(fold(word)), stem_of(fold(HUMP.split(word)[0]))
 
 
+@lru_cache(maxsize=10_000)
 def stem_of(word: str) -> str:
     """The stem of a word in lower case. Its script chooses the stemmer."""
     script = unicodedata.name(word[0], "").partition(" ")[0]
