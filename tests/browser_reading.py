@@ -41,11 +41,13 @@ async def test_shadow_roots_slots_and_hidden_text(site):
           }
         });
         show(`<x-note>the broker<b slot=key>TOKEN</b><i slot=none>Unslotted</i></x-note>
-          <span class=draft>Withdrawn</span> 1 &lt; 2 &amp;amp; <a href=/b>more</a>`)"""
+          <div class=draft><pre>Withdrawn</pre></div><div class=draft role=tabpanel>Second tab</div>
+          1 &lt; 2 &amp;amp; <a href=/b>more</a>`)"""
     url = site.add("/", "<link rel=stylesheet href=a.css>" + app(script))
-    page = await read(url, links="urls")
+    page = await read(url, links="urls", full=True)
     assert "Set TOKEN before the broker starts." in page.text.replace("*", "")
     assert f"1 < 2 &amp; [more]({site.url('/b')})" in page.text
+    assert "Second tab" in page.text
     assert "Withdrawn" not in page.text and "Unslotted" not in page.text
 
 
@@ -70,6 +72,25 @@ async def test_lazy_content_below_a_screen_high_banner_and_after_a_timer(site):
           end.textContent = await (await fetch("/more")).text();
         }, 400)).observe(end)"""
     assert "19 weeks" in (await read(site.add("/", app(script)))).text
+
+
+async def test_a_worker_and_a_placeholder_are_waited_for(site):
+    site.add("/w.js", "setTimeout(() => postMessage('Late answer.'), 300)", "text/javascript")
+    script = """
+        show("<span id=place></span>");
+        new Worker("w.js").onmessage = ({data}) => {
+          place.innerHTML = "<span class=Spinner>.</span>";
+          setTimeout(() => place.textContent = data, 1100);
+        }"""
+    assert "Late answer." in (await read(site.add("/", app(script)))).text
+
+
+async def test_what_cannot_be_read_is_named(site):
+    script = """
+        new WebSocket("ws://" + location.host);
+        show("<table aria-rowcount=90><tr><td>First</table><div style='height: 900vh'></div>")"""
+    notes = (await read(site.add("/", app(script)))).notes
+    assert all(gap in notes for gap in ("WebSocket", "rows in view", "scrolled further"))
 
 
 async def test_an_editor_gives_its_whole_text_or_a_note(site):

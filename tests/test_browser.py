@@ -95,6 +95,7 @@ def settles_after(look, open_since=()):
         (lambda now: Look(110), [], 1),
         (lambda now: Look(110, ticking=True), [], 3),
         (lambda now: Look(900, loading=True, ticking=True), [], 3),
+        (lambda now: Look(900, loading=True), [0], 5),
         (lambda now: Look(110), [0], None),
     ],
 )

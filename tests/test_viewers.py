@@ -62,6 +62,8 @@ def swagger(settings, before=""):
         (swagger(r'url: "/a\u002Db\/c"'), "/a-b/c"),
         (swagger("url: where", "const where = location.origin + '/v2.yaml'"), "/v2.yaml"),
         (swagger("url: `${window.location.origin}/v3`"), "/v3"),
+        (swagger("url: '/spec'", "track({url: '/hit'})"), "/spec"),
+        pytest.param(swagger("url: '/a'", f"say('{'a' * 3000} */*')"), "/a", id="long string"),
         (swagger("url: '/v' + version"), None),
         (swagger("url: `/v${version}.json`"), None),
         (swagger("url: 'https://petstore.swagger.io/v2/swagger.json'"), None),

@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from webtools.base.errors import WebError
@@ -15,6 +15,7 @@ from webtools.base.threads import in_thread
 from webtools.browser import programs
 from webtools.browser.launch import launch
 from webtools.browser.opening import Blank, open_tab
+from webtools.browser.protocol import stopped
 
 IDLE_SECONDS = 60  # longer than most of a model's turns; an idle browser holds about 300 MB
 WATCH_SECONDS = 0.1  # in which a script can fill some 200 MB
@@ -24,24 +25,32 @@ class Browser:
     def __init__(self, program: Path, sandbox: bool) -> None:
         self.choice = (program, sandbox)
         self.process, self.connection = launch(program, sandbox=sandbox)
-        self.in_use: set[Blank] = set()
+        self._pages: set[object] = set()  # a token for each one under way
         self._last_used = time.monotonic()
-        self._spare: Blank | None = None  # opened between two pages, which saves the next one time
-        self._lock = threading.Lock()
+        self._spare: list[Blank] = []  # at most one; opened between two pages, it saves time
+        self._opening = threading.Lock()
         self._closing = threading.Lock()
         self._stopped = False
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def take_tab(self) -> Blank:
-        self._last_used = time.monotonic()
-        with self._lock:
-            tab, self._spare = self._spare, None
-            return tab or open_tab(self.connection)
+    @property
+    def is_open(self) -> bool:
+        return not self._stopped and not self.connection.closed.is_set()
 
-    def close_tab(self, tab: Blank) -> None:
-        self.connection.tell("Target.disposeBrowserContext", browserContextId=tab.context)
-        self._last_used = time.monotonic()
-        self.in_use.discard(tab)
+    @asynccontextmanager
+    async def tab(self) -> AsyncIterator[Blank]:
+        """A tab for one page. Whatever runs in it ends with the block."""
+        self._pages.add(page := object())
+        tab = None
+        try:
+            while not (tab := self._take_spare()):
+                await in_thread(self._open_spare)
+            yield tab
+        finally:
+            if tab:
+                self.connection.tell("Target.disposeBrowserContext", browserContextId=tab.context)
+            self._last_used = time.monotonic()
+            self._pages.remove(page)
 
     def close(self) -> None:
         with self._closing:
@@ -49,26 +58,30 @@ class Browser:
                 self._stopped = True
                 self.process.stop()
 
-    @property
-    def is_open(self) -> bool:
-        return not self._stopped and not self.connection.closed.is_set()
+    def _take_spare(self) -> Blank | None:
+        with suppress(IndexError):
+            return self._spare.pop()
+        return None
+
+    def _open_spare(self) -> None:
+        with self._opening:
+            try:
+                if not self._spare:
+                    self._spare.append(open_tab(self.connection))
+            except TimeoutError as error:  # it hangs; the next page gets a new one
+                self.close()
+                raise stopped() from error
 
     def _watch(self) -> None:
-        try:
+        with closing(self), suppress(WebError):
             while not self.connection.closed.wait(WATCH_SECONDS):
                 idle = time.monotonic() - self._last_used
-                if self.in_use:
+                if self._pages:
                     self.process.limit_memory()
                 elif idle > IDLE_SECONDS:
                     break
-                elif idle > WATCH_SECONDS and not self._spare:
-                    self._keep_spare()
-        finally:
-            self.close()
-
-    def _keep_spare(self) -> None:
-        with suppress(WebError), self._lock:
-            self._spare = open_tab(self.connection)
+                elif idle > WATCH_SECONDS:
+                    self._open_spare()
 
 
 _browser: Browser | None = None
@@ -84,18 +97,6 @@ def running(settings: Settings) -> Browser:
             close()
             _browser = Browser(*choice)
         return _browser
-
-
-@asynccontextmanager
-async def blank_tab(settings: Settings) -> AsyncIterator[Blank]:
-    """A tab for one page. Whatever runs in it ends with the block."""
-    browser = await in_thread(lambda: running(settings))
-    tab = await in_thread(browser.take_tab)
-    browser.in_use.add(tab)
-    try:
-        yield tab
-    finally:
-        browser.close_tab(tab)
 
 
 @atexit.register

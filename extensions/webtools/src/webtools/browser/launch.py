@@ -2,13 +2,12 @@
 
 import sys
 import tempfile
-from concurrent.futures import TimeoutError as NoAnswer
 from pathlib import Path
 
 from webtools.base.errors import WebError
 from webtools.base.settings import config_path
 from webtools.base.text import one_line
-from webtools.browser.protocol import Connection
+from webtools.browser.protocol import ANSWER_SECONDS, Connection
 
 if sys.platform == "win32":
     from webtools.browser.windows import Process
@@ -16,8 +15,6 @@ else:
     from webtools.browser.posix import Process
 
 __all__ = ["Process", "launch"]
-
-START_SECONDS = 30  # a first start from a cold disk can take ten
 
 # What the guarded client does not carry must go nowhere. Either the resolver rule or the dead
 # proxy is enough, but a company's policy can override the proxy.
@@ -78,9 +75,9 @@ def launch(program: Path, *, sandbox: bool) -> tuple[Process, Connection]:
                 continue
             connection = Connection(process.output, process.input)
             try:
-                connection.send("Browser.getVersion").result(START_SECONDS)
+                connection.send("Browser.getVersion").result(ANSWER_SECONDS)
                 return process, connection
-            except (WebError, NoAnswer):
+            except (WebError, TimeoutError):
                 process.stop()
             log.seek(0)
             complaint = log.read(100_000).decode(errors="replace")

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from webtools.browser.protocol import Connection, Message
+from webtools.browser.protocol import ANSWER_SECONDS, Connection, Message
 
 # So tall a window shows most pages whole, which sets off their lazy content at once.
 WINDOW = {"width": 1280, "height": 12_000, "deviceScaleFactor": 1, "mobile": False}
@@ -27,16 +27,18 @@ def script(name: str) -> str:
 
 def open_tab(connection: Connection) -> Blank:
     """Blocks until the tab is ready. Sent to a page any earlier, it may miss our script."""
-    send = connection.send
-    context = send("Target.createBrowserContext").result()["browserContextId"]
-    send("Browser.setDownloadBehavior", behavior="deny", browserContextId=context).result()
-    target = send("Target.createTarget", url="about:blank", browserContextId=context).result()
-    frame = target["targetId"]
-    session = send("Target.attachToTarget", targetId=frame, flatten=True).result()["sessionId"]
+
+    def ask(method: str, **params: object) -> Message:
+        return connection.send(method, **params).result(ANSWER_SECONDS)
+
+    context = ask("Target.createBrowserContext")["browserContextId"]
+    ask("Browser.setDownloadBehavior", behavior="deny", browserContextId=context)
+    frame = ask("Target.createTarget", url="about:blank", browserContextId=context)["targetId"]
+    session = ask("Target.attachToTarget", targetId=frame, flatten=True)["sessionId"]
     answers = take_over(connection, session, has_window=True)
-    answers.append(send("Emulation.setDeviceMetricsOverride", session, **WINDOW))
+    answers.append(connection.send("Emulation.setDeviceMetricsOverride", session, **WINDOW))
     for answer in answers:
-        answer.result()
+        answer.result(ANSWER_SECONDS)
     return Blank(connection, context, frame, session)
 
 

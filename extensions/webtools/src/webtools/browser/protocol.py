@@ -16,6 +16,7 @@ from typing import IO, Any
 from webtools.base.errors import WebError
 
 MAX_MESSAGE = 2**28  # the largest page, with every character escaped
+ANSWER_SECONDS = 30  # then the browser hangs; its first start from a cold disk can take ten
 CLOSED = "closed"  # the event that every listener gets when the browser has gone
 
 Message = dict[str, Any]

@@ -10,6 +10,7 @@ from typing import Any
 
 from webtools.base.errors import WebError
 from webtools.base.limits import MAX_TEXT, check_size
+from webtools.base.threads import in_thread
 from webtools.browser import keeper
 from webtools.browser.opening import script
 from webtools.browser.relay import Relay
@@ -18,12 +19,18 @@ from webtools.browser.tab import Tab
 from webtools.net.reply import Reply
 
 POLL_SECONDS = 0.02
-MAX_SETTLE_SECONDS = 10
+MAX_SETTLE_SECONDS = 15
 SETTLE_SHARE = 0.7  # of the time that is left; the rest is for writing out and converting
 FRAME_SECONDS = 1  # for an inner frame to answer
 MAX_FRAMES = 20
 
 _WATCH = "window[Symbol.for('webtools')]"
+_GAPS = {  # what our scripts can report
+    "socket": "it asked for a live connection (WebSocket or event stream), which is not made",
+    "editor": "a code editor shows only some of its lines",
+    "rows": "a table draws only the rows in view",
+    "endless": "it may load more when it is scrolled further",
+}
 
 
 @dataclass
@@ -36,7 +43,8 @@ async def render(relay: Relay, fragment: str, static_chars: int, seconds: float)
     """Run the scripts of `relay.page`, whose text has `static_chars` characters without them."""
     settle_by = time.monotonic() + min(seconds * SETTLE_SHARE, MAX_SETTLE_SECONDS)
     url = f"{relay.page.url}#{fragment}" if fragment else relay.page.url
-    async with keeper.blank_tab(relay.rules.settings) as blank:
+    browser = await in_thread(lambda: keeper.running(relay.rules.settings))
+    async with browser.tab() as blank:
         with closing(Tab(blank, relay)) as tab:
             drawing = asyncio.create_task(_Drawing(tab, relay).read(url, static_chars, settle_by))
             either: list[asyncio.Future[Any]] = [drawing, tab.ended]
@@ -145,21 +153,10 @@ class _Drawing:
 
     async def _ask(self, frame: str, expression: str) -> object:
         """Run one of our scripts. The page can change them, so their answer is not trusted."""
-        limited = f"(text => text.length > {MAX_TEXT} ? false : text)(`${{json}}`)"
-        text = await self._tab.evaluate(
-            frame,
-            f"(async () => {{ try {{ const json = await {expression}; return {limited} }}"
-            " catch {} })()",
-        )
-        if text is False:
-            check_size(MAX_TEXT + 1, b"")
+        call = f"({script('ask')})(() => {expression}, {MAX_TEXT})"
+        answer = await self._tab.evaluate(frame, call)
+        if isinstance(answer, int):
+            check_size(answer, b"")
         with suppress(TypeError, ValueError, RecursionError):
-            return json.loads(text)
+            return json.loads(answer)
         return None
-
-
-# What `serialise.js` can report.
-_GAPS = {
-    "socket": "it asked for a live connection (WebSocket or event stream), which is not made",
-    "editor": "a code editor shows only some of its lines",
-}

@@ -5,10 +5,14 @@
   const MIN_FRAME_HEIGHT = 100;
   const SKIPPED = new Set(["style", "link", "meta", "noscript", "template", "base"]);
   const EMPTY = new Set(["area", "br", "col", "embed", "hr", "img", "input", "source", "track", "wbr"]);
+  // Classes and roles of what a click would show.
+  const OPENS = /\b(tabs?|tabpanel|pane|panel|collaps\w*|accordion|spoiler|answer|code-?group)(\b|_)/i;
   const ESCAPES = { "&": "&amp;", "<": "&lt;", '"': "&quot;" };
 
   const isTop = window === top;
   const parts = [];
+  const controls = document.querySelectorAll("[aria-controls]:not([aria-controls=''])");
+  const controlled = new Set([...controls].map((control) => control.getAttribute("aria-controls")));
   watch.frames = [];
 
   const escape = (text) => text.replace(/[&<"]/g, (character) => ESCAPES[character]);
@@ -32,6 +36,18 @@
     }
     if (text === undefined) watch.gaps.add("editor");
     return text;
+  }
+
+  // Other hidden text is a stand-by, such as an error message, and not true of the page.
+  function canOpen(element) {
+    const near = [element, element.parentElement, element.parentElement?.parentElement];
+    const names = near.flatMap((e) => [e?.getAttribute("class"), e?.getAttribute("role")]);
+    const before = element.previousElementSibling;
+    return (
+      OPENS.test(names.join(" ").replace(/([a-z])([A-Z])/g, "$1 $2")) ||
+      before?.matches("button, [aria-expanded]") ||
+      controlled.has(element.id)
+    );
   }
 
   function drawnChildren(element) {
@@ -69,11 +85,13 @@
       const formula = element.text.replaceAll("</", "< /");
       return parts.push(`<script${attributes(element, false)}>${formula}</script>`);
     }
+    const { display, visibility } = getComputedStyle(element);
+    const isUnseen = display === "none" || visibility === "hidden";
+    const hidden = isUnseen && !inHidden && element instanceof HTMLElement; // not a formula's source
+    if (hidden && tag !== "body" && !canOpen(element)) return;
     const code = editorText(element);
     if (code !== undefined) return parts.push(`<pre><code>${escape(code)}</code></pre>`);
 
-    const { display, visibility } = getComputedStyle(element);
-    const hidden = !inHidden && (display === "none" || visibility === "hidden");
     // The reader knows the layout of HTML's own elements alone.
     const isCustomBlock = tag.includes("-") && /^(block|flex|grid)$/.test(display);
     const isInnerBody = tag === "body" && !isTop;
@@ -91,6 +109,9 @@
     else if (node.nodeType === Node.TEXT_NODE) parts.push(escape(node.data));
   }
 
+  for (const grid of document.querySelectorAll("[aria-rowcount]")) {
+    if (grid.querySelectorAll("tr, [role=row]").length < grid.ariaRowCount) watch.gaps.add("rows");
+  }
   if (isTop) {
     parts.push(`<!doctype html><html${attributes(document.documentElement, false)}><head>`);
     parts.push(`<title>${escape(document.title)}</title><base href="${escape(document.baseURI)}">`);

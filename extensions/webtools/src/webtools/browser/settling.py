@@ -42,6 +42,6 @@ class Settling:
         if has_grown and not any(frame.loading for frame in frames):
             return quiet >= QUIET_SECONDS
         if open_since:
-            return False
+            return has_grown and quiet >= PATIENT_SECONDS
         ticking = any(frame.ticking for frame in frames)
         return quiet >= (PATIENT_SECONDS if ticking else HOPELESS_SECONDS)

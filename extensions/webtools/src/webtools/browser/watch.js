@@ -3,8 +3,11 @@
   const SHORT_TIMER_MS = 1000; // a longer one is seldom for content
   const REPEATS = 3; // a delay that has run out so often belongs to a poll or an animation
   const MAX_SCREENS = 4; // to scroll through; a feed has no end
+  const WORKER_MS = 2000; // to wait for a new worker's first word
   const FRAME_MS = 50; // a frame that is out of sight gets no animation frames
   const LOADING = /^\W*(loading|please wait)\b.{0,30}(\.\.\.|…)\s*$|^\W*loading\W*$/im;
+  const PLACEHOLDERS =
+    "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=skeleton i], [class*=spinner i]";
 
   // WebRTC sends UDP by itself, and a company's policy can override the flag that forbids it.
   delete window.RTCPeerConnection;
@@ -16,6 +19,7 @@
   const gaps = new Set(); // why text may be missing
   const timers = new Map(); // for each that is set, whether to wait for it
   const fired = new Map(); // how often each delay has run out
+  const workers = new Map(); // when each was started, until it has answered
   let runningDelay = null;
   let scrolledTo = 0;
   let screens = 0;
@@ -69,6 +73,26 @@
     });
   }
 
+  window.Worker = new Proxy(Worker, {
+    construct(...args) {
+      const worker = Reflect.construct(...args);
+      workers.set(worker, performance.now());
+      for (const event of ["message", "error"]) worker.addEventListener(event, () => workers.delete(worker));
+      return worker;
+    },
+  });
+
+  function isWaiting() {
+    const isYoung = (start) => performance.now() - start < WORKER_MS;
+    return [...timers.values()].includes(true) || [...workers.values()].some(isYoung);
+  }
+
+  function showsPlaceholder() {
+    const strictly = { opacityProperty: true, visibilityProperty: true };
+    const isShown = (element) => element.offsetHeight !== 0 && element.checkVisibility(strictly);
+    return [...document.querySelectorAll(PLACEHOLDERS)].some(isShown);
+  }
+
   function drawnText() {
     const elements = document.body ? [document.body] : [];
     for (const [host, root] of roots) {
@@ -89,6 +113,7 @@
       screens += 1;
       return true;
     }
+    if (start < height) gaps.add("endless");
     const before = scrollY;
     scrollTo({ top: 0, behavior: "instant" });
     return scrollY !== before;
@@ -101,9 +126,8 @@
       setTimeout(resolve, FRAME_MS);
     });
     const text = drawnText();
-    const busy = document.readyState === "loading" || scrollOn() || [...timers.values()].includes(true);
-    const marked = [...document.querySelectorAll("[aria-busy=true]")].some((e) => e.checkVisibility());
-    return stringify([text.length, busy, marked || LOADING.test(text), timers.size > 0]);
+    const busy = document.readyState === "loading" || scrollOn() || isWaiting();
+    return stringify([text.length, busy, showsPlaceholder() || LOADING.test(text), timers.size > 0]);
   }
 
   const watch = { look, roots, gaps, stringify, frames: [] };

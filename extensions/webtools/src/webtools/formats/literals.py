@@ -6,7 +6,11 @@ from itertools import islice
 MAX_PLACES = 50  # of one name in a script
 
 _STRING = r""""(?:[^"\\\n]|\\.){0,2000}+"|'(?:[^'\\\n]|\\.){0,2000}+'|`[^`]{0,2000}+`"""
-_STRING_OR_COMMENT = re.compile(rf"({_STRING})|(?<![:\\])//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
+# A string of any length, which may lack its end: no stretch of the code is then searched twice.
+_STRING_OR_COMMENT = re.compile(
+    r"""("(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`[^`]*+`?)"""
+    r"|(?<![:\\])//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
+)
 _ORIGIN = r"(?:window\.|document\.)?location\.origin"
 # A string or a variable, with nothing added to it but the page's own origin.
 _VALUE = re.compile(rf"(?:{_ORIGIN}\s*\+\s*)?(?:({_STRING})|([\w$]{{1,80}}+))(?!\s*[+.(\[?])")

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from itertools import islice
 from urllib.parse import parse_qs, urlsplit
 
 import ada_url
@@ -67,10 +68,9 @@ def in_settings(code: str, base: str) -> Source | None:
     if settings := _join(base, literals.setting(code, "configUrl")):
         return Source("openapi settings", settings)
 
-    starts = [call.end() for call in _REDOC_CALL.finditer(code)]
-    starts = starts or literals.places(code, "url|specUrl|swaggerUrl")
-    named = (_join(base, literals.text_at(code, start)) for start in starts)
-    urls = list(dict.fromkeys(url for url in named if url))
+    # Before the viewer's own call, a `url` may be another script's.
+    call = _OPENAPI_CALL.search(code)
+    urls = (call and _urls(code, call.start(), base)) or _urls(code, 0, base)
     own = [url for url in urls if not _SAMPLE.match(url) or _SAMPLE.match(base)]
     if not own:
         return None
@@ -80,6 +80,13 @@ def in_settings(code: str, base: str) -> Source | None:
 
 def is_spec(text: str) -> bool:
     return not text.lstrip().startswith("<") and bool(_IS_SPEC.search(text))
+
+
+def _urls(code: str, after: int, base: str) -> list[str]:
+    calls = islice(_REDOC_CALL.finditer(code), literals.MAX_PLACES)
+    starts = [call.end() for call in calls] or literals.places(code, "url|specUrl|swaggerUrl")
+    named = (_join(base, literals.text_at(code, start)) for start in starts if start >= after)
+    return list(dict.fromkeys(url for url in named if url))
 
 
 def _primary(code: str, base: str) -> str:

@@ -128,6 +128,8 @@ def has_empty(tree: Document, selector: str) -> bool:
 def _is_hollow(tree: Document) -> bool:
     """Whether menus, a footer and perhaps a title stand around a place that is empty."""
     tree.remove(AROUND_CONTENT)
+    if len(tree.select("iframe[src]")) > 1:  # the links to them are worth having
+        return False
     # A title may be all that a page has to say, unless it heads a <main> with an empty part.
     if has_empty(tree, "main > :is(div, section)") or _TEMPLATE.search(tree.text):
         tree.remove("h1")
