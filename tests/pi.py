@@ -31,6 +31,7 @@ PATIENCE = 120  # seconds; only a failing test waits this long
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 )
+SHELL = '<!doctype html><title>App</title><div id="root"></div><script src="/app.js"></script>'
 
 needs_tools = pytest.mark.skipif(
     not (CLI.exists() and WHEELS.exists()), reason="Pi is not installed; run scripts/test"
@@ -72,6 +73,14 @@ def loopback_settings(site):
         "WEBTOOLS_ALLOW_HOSTS": site.host,
         "WEBTOOLS_SEARCH_GAP": "0",
     }
+
+
+def dummy_browser(folder):
+    """Puts a `chromium` in the folder. Returns the file that it makes if it is ever started."""
+    folder.mkdir(exist_ok=True)
+    (folder / "chromium").write_text(f"#!/bin/sh\n: > '{folder}/started'\n")
+    (folder / "chromium").chmod(0o755)
+    return folder / "started"
 
 
 class Held:

@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from pi import Held, extract, loopback_settings, page, search, until
+from pdfs import make_pdf
+from pi import SHELL, Held, dummy_browser, extract, loopback_settings, page, search, until
 from worker import Worker
 
 
@@ -14,8 +15,8 @@ from worker import Worker
 def start(site):
     workers = []
 
-    def start(records=()):
-        workers.append(Worker(os.environ | loopback_settings(site), records))
+    def start(records=(), **options):
+        workers.append(Worker(os.environ | loopback_settings(site), records, **options))
         return workers[-1]
 
     yield start
@@ -35,6 +36,44 @@ def test_a_reply_has_a_row_for_each_hit_or_page(start, site):
     assert re.match(r"[\d,]+ of [\d,]+ characters", read["note"]) and not reply["failed"]
     assert gone["failed"] and "410" in gone["note"]
     assert worker.call(extract(2))["failed"]
+
+
+def test_rows_say_what_happened(start, site):
+    worker = start()
+
+    def note(call):
+        [row] = worker.call(call)["rows"]
+        return row["note"]
+
+    sheets = [f"Sheet {n} tells of the harbour, and of the ships in it." for n in range(400)]
+    book = site.add("/book.pdf", make_pdf(sheets), "application/pdf")
+    assert re.fullmatch(r"[\d,]{3,6} characters from a 400-page PDF", note(extract(urls=[book])))
+
+    manual = site.add("/docs/manual.html", page("Manual", paragraphs=600))
+    sure = note(extract(urls=[manual], query='"thing 77,"'))
+    assert re.match(r"passages found · [\d,]+ of [\d,]+ characters", sure)
+    assert note(extract(urls=[manual], query="zebra")).startswith("no match")
+    assert note(search("lighthouse", read=1)).startswith("passages found")
+
+    site.add("/docs/", f'{page("Contents", 5)}<a href="manual.html">Manual</a>')
+    lost = note(extract(urls=[site.url("/docs/manuals.html")]))
+    assert "404" in lost and lost.startswith("1 page suggested")
+
+
+def test_a_no_to_the_browser_starts_nothing_and_outlives_the_worker(start, site, home, monkeypatch):
+    started = dummy_browser(home / "bin")
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    first = start(can_ask=True)
+    first.begin(1, extract(urls=[site.add("/one", SHELL), site.add("/two", SHELL)]))
+    assert "scripts" in first.wait("ask")["question"]
+    first.send("answer", id=1, choice="No")
+    assert first.wait("reply")["failed"]
+
+    second = start(first.records(), can_ask=True)
+    for worker in (first, second):
+        assert "scripts" in worker.call(extract(urls=[site.add("/three", SHELL)]))["text"]
+    assert [message["type"] for message in first.seen + second.seen].count("ask") == 1
+    assert not started.exists()
 
 
 def test_odd_text_passes_both_ways(start, site):

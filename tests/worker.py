@@ -6,9 +6,9 @@ from pi import EXTENSION, Lines
 
 
 class Worker(Lines):
-    def __init__(self, env, records=()):
-        super().__init__([sys.executable, "-I", EXTENSION / "start.py"], env=env)
-        self.send("start", records=list(records), can_ask=False)
+    def __init__(self, env, records=(), *, can_ask=False, python=(sys.executable,), **options):
+        super().__init__([*python, "-I", EXTENSION / "start.py"], env=env, **options)
+        self.send("start", records=list(records), can_ask=can_ask)
 
     def begin(self, number, call):
         name, arguments = call

@@ -28,7 +28,8 @@ def row(item: Result | Page) -> dict[str, Any]:
 
 def _outcome(page: Page) -> list[str]:
     if page.error:
-        offers = [f"suggestions: {len(page.suggestions)}"] if page.suggestions else []
+        count = len(page.suggestions)
+        offers = [f"{count} {'page' if count == 1 else 'pages'} suggested"] if count else []
         return [*offers, page.error.message]
     if page.match == "none":
         return [_MATCHES[page.match]]
