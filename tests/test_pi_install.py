@@ -117,13 +117,47 @@ def test_without_python_the_message_says_what_to_install(pi):
         (pi.bin / name).rename(pi.home / name)
     chat = pi.start()
     [result] = chat.play(search("alpha"))
-    assert result.failed and "Python 3.11" in result and "python3-venv" in result
+    assert result.failed and "Python 3.11 to 3.14" in result and "python3-venv" in result
 
     for name in ("uv", "python3"):
         (pi.home / name).rename(pi.bin / name)
     pi.environments.rmdir()
     pi.share_environment()
     assert "[Result 1] alpha" in chat.play(search("alpha"))[0]
+
+
+def disguised_python(path, disguise):
+    """A real Python that runs a script after the statements in `disguise`."""
+    script = "sys.argv = sys.argv[5:]; runpy.run_path(sys.argv[0], run_name='__main__')"
+    code = f"import platform, runpy, sys; {disguise}; {script}"
+    path.write_text(f'#!/bin/sh\nexec "{sys.executable}" -I -c "{code}" "$@"\n')
+    path.chmod(0o755)
+
+
+INTEL_MAC = "import subprocess; sys.platform = 'darwin'; platform.machine = lambda: 'x86_64'"
+
+
+@needs_tools
+def test_a_python_that_is_too_new_or_lacks_wheels_is_passed_over(pi):
+    disguised_python(pi.bin / "python3.14", "sys.version_info = (3, 15, 0); sys.executable = ''")
+    disguised_python(pi.bin / "python3.13", INTEL_MAC)
+    [result] = pi.run(search("alpha"))
+    assert "[Result 1] alpha" in result and "Intel" not in str(pi.events)
+
+
+@needs_tools
+def test_a_missing_wheel_is_named_before_the_build_starts(pi, site):
+    for name in ("uv", "python3"):
+        (pi.bin / name).rename(pi.home / name)
+    disguised_python(pi.bin / "python3", INTEL_MAC)
+    (pi.bin / "uv").write_text(f'#!/bin/sh\n[ "$1" != run ] && exec "{pi.home}/uv" "$@"\n')
+    (pi.bin / "uv").chmod(0o755)
+    site.routes["/wheels/"] = held = Held()
+    pi.env["UV_FIND_LINKS"] = site.url("/wheels/")
+    chat = pi.start()
+    chat.begin(search("alpha"))
+    until(lambda: "Intel Macs have no wheel" in str(chat.wait("tool_execution_update")))
+    until(held.reached.is_set)
 
 
 @needs_tools

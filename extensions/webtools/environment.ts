@@ -10,17 +10,24 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
 const WINDOWS = process.platform === "win32";
-const FAILED = 5; // the exit status with which install.py explains a failure
-// Versions for which every dependency has a wheel come first. uv can fetch a Python.
-const PYTHONS = ["python3.14", "python3.13", "python3.12", "python3.11", "python3", "python", "py"];
-const UV_PYTHON = ["uv", "run", "--no-project", "--isolated", "--python", ">=3.11,<3.15", "python"];
+// The exit statuses with which install.py explains itself.
+const FAILED = 5;
+const MUST_BUILD = 6;
+const VERSIONS = ["3.14", "3.13", "3.12", "3.11"];
+const PYTHONS = [
+  ...VERSIONS.map((version) => [`python${version}`]),
+  ...(WINDOWS ? VERSIONS.map((version) => ["py", `-${version}`]) : []),
+  ["python3"],
+  ["python"],
+  ["uv", "run", "--no-project", "--isolated", "--python", ">=3.11,<3.15", "python"], // may fetch one
+];
 // What an activated project exports. The user's indexes, proxies and certificates stay in force.
 const PROJECT_VARIABLES = [
   /^(PATH|PYTHON.*|VIRTUAL_ENV|CONDA_PREFIX|PYENV_DIR)$/i,
   /^(PIP|UV)_(TARGET|PREFIX|ROOT|USER|PYTHON|CONSTRAINT|OVERRIDE|EXCLUDE.*|PROJECT.*|WORKING_DIR.*)$/i,
 ];
 const NO_PYTHON =
-  "It needs uv, or Python 3.11 or newer with its venv module, on the PATH. Install uv " +
+  "It needs uv, or Python 3.11 to 3.14 with its venv module, on the PATH. Install uv " +
   "(https://docs.astral.sh/uv/) or Python (Debian, Ubuntu: apt install python3-venv; " +
   "macOS: brew install python; Windows: python.org).";
 
@@ -29,7 +36,8 @@ export const pythonIn = (folder: string) => join(folder, WINDOWS ? "Scripts/pyth
 
 /** The environment's folder, set up first if it is missing or `damaged`. */
 export async function environment(damaged: boolean, announce: (text: string) => void, signal: AbortSignal) {
-  const chosen = process.env[WINDOWS ? "LOCALAPPDATA" : "XDG_CACHE_HOME"] ?? "";
+  const chosen = process.env.XDG_CACHE_HOME ?? "";
+  // Not AppData on Windows: what the Store's Python writes there lands in a folder of its own.
   const usual = join(homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache");
   const key = createHash("sha256").update(readFileSync(own("requirements.lock"))).digest("hex").slice(0, 16);
   const folder = join(isAbsolute(chosen) ? chosen : usual, "webtools", "environments", key);
@@ -38,26 +46,41 @@ export async function environment(damaged: boolean, announce: (text: string) => 
     return folder;
   }
   announce("Installing webtools' Python packages. This happens once.");
-  await install(folder, damaged, signal).catch(({ message }) => {
+  await install(folder, damaged, announce, signal).catch(({ message }) => {
     throw new Error(`webtools could not set itself up. ${message}\nOnce that is mended, /webtools tries again.`);
   });
   return folder;
 }
 
-async function install(folder: string, replace: boolean, signal: AbortSignal): Promise<void> {
+/** Uses the first Python that has wheels for every package, or else the first that can build them. */
+async function install(folder: string, replace: boolean, announce: (text: string) => void, signal: AbortSignal) {
   const options = { cwd: dirname(folder), env: withoutProject(), signal, windowsHide: true };
   await mkdir(options.cwd, { recursive: true, mode: 0o700 });
-  for (const [command, ...args] of [...PYTHONS.map((name) => [name]), UV_PYTHON]) {
-    args.push("-I", "-S", "-X", "utf8", own("install.py"), folder, ...(replace ? ["--replace"] : []));
+  const script = ["-I", "-S", "-X", "utf8", own("install.py"), folder, ...(replace ? ["--replace"] : [])];
+
+  async function offer([command, ...args]: string[], ...flags: string[]) {
     try {
-      return void (await promisify(execFile)(command, args, options));
+      await promisify(execFile)(command, [...args, ...script, ...flags], options);
+      return { status: 0, said: "" };
     } catch (error: any) {
       signal.throwIfAborted();
-      if (error.code === FAILED) throw new Error(error.stderr.trim());
-      if (command === "uv" && error.stderr) throw new Error(`${NO_PYTHON}\nuv said: ${error.stderr.trim()}`);
+      return { status: error.code, said: String(error.stderr ?? "").trim() };
     }
   }
-  throw new Error(NO_PYTHON);
+
+  let builder: { python: string[]; warning: string } | undefined;
+  let uvSaid = "";
+  for (const python of PYTHONS) {
+    const { status, said } = await offer(python);
+    if (status === 0) return;
+    if (status === FAILED) throw new Error(said);
+    if (status === MUST_BUILD) builder ??= { python, warning: said };
+    if (python[0] === "uv" && said) uvSaid = `\nuv said: ${said}`;
+  }
+  if (!builder) throw new Error(NO_PYTHON + uvSaid);
+  announce(`${builder.warning} Building now, which can take minutes.`);
+  const { status, said } = await offer(builder.python, "--build");
+  if (status !== 0) throw new Error(`${builder.warning}\n${said}`);
 }
 
 function withoutProject(): NodeJS.ProcessEnv {
