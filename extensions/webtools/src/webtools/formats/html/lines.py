@@ -27,7 +27,7 @@ LAID_OUT = frozenset(("span", "a", "label", "time", "small", "strong", "b", "em"
 _BLANKS = " \n\t\xa0" + BREAK
 SIGN = re.compile(r"[¶#§🔗⚓∞◆\ue000-\uf8ff]\ufe0f?|link|(?i:permalink|anchor)")
 _CLOSING_MARKS = f"{LINK_END}{SYNTAX_START}`{SYNTAX_END}"
-_WORD_CHARACTER = re.compile(r"[^\W_\u0e00-\uffff]")  # of a script that uses spaces
+_UNSPACED_SCRIPTS = "\u0e00"  # from Thai on, most scripts put no spaces between words
 _SETS_CHILDREN_APART = frozenset(("flex", "inline-flex", "grid", "d-flex", "d-inline-flex"))
 _STANDS_APART = re.compile(
     r"(^| )([mp][lrsex]-[1-9]|(inline-)?block( |$))|badge|pill|chip|classifier", re.IGNORECASE
@@ -69,10 +69,10 @@ class Lines:
     def _set_apart(self, after: Element) -> None:
         """Put a space before `after` if only a style sheet keeps it from the word before it."""
         end = self._parts[-1].rstrip(_CLOSING_MARKS)[-2:]
-        if not _WORD_CHARACTER.match(end[-1:]):
+        if not _is_letter(end[-1:]):
             return
         start = after.text[:2]
-        if not _WORD_CHARACTER.match(start) or any(s.wrap is inline.code for s in self._spans):
+        if not _is_letter(start[:1]) or any(s.wrap is inline.code for s in self._spans):
             return
         before = after.previous_sibling
         if isinstance(before, Comment):  # React puts them between neighbours
@@ -155,6 +155,11 @@ class Lines:
         parts[span.start :] = (text.replace(words, span.wrap(words), 1),)
         if self._named_at > span.start:
             self._named_at = span.start
+
+
+def _is_letter(character: str) -> bool:
+    """Whether it is a letter or a digit of a script that uses spaces."""
+    return character.isalnum() and character < _UNSPACED_SCRIPTS
 
 
 def _is_laid_out(before: Element | None, after: Element) -> bool:
