@@ -101,3 +101,8 @@ def settles_after(look, open_since=()):
 )
 def test_settling(look, open_since, seconds):
     assert settles_after(look, open_since) == pytest.approx(seconds, abs=0.05)
+
+
+def test_on_a_slow_machine_one_quiet_look_is_not_enough():
+    settling = Settling(static_chars=100)
+    assert [settling.is_done(now, [Look(900)], [], 0) for now in range(4)] == [0, 0, 0, 1]

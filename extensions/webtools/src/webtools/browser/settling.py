@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 QUIET_SECONDS = 0.1
+QUIET_LOOKS = 3  # on a busy machine, the page may not have had its turn in that time
 SLOW_REQUEST_SECONDS = 2  # an older request may be one that the server holds open on purpose
 GROWTH_CHARS = 200  # with less new text than this, the content is probably still to come
 # How long a page that looks unfinished may be quiet: with a timer running, and with none.
@@ -24,6 +25,7 @@ class Look(NamedTuple):
 class Settling:
     static_chars: int  # the page's text without its scripts
     _changed: float = math.inf
+    _quiet_looks: int = 0
     _lengths: set[int] = field(default_factory=set)
 
     def is_done(
@@ -34,13 +36,15 @@ class Settling:
         awaited = any(now - start < SLOW_REQUEST_SECONDS for start in open_since)
         # A clock or an animation changes the text for ever, but soon repeats its lengths.
         if awaited or chars not in self._lengths or any(frame.busy for frame in frames):
-            self._changed = now
+            self._changed, self._quiet_looks = now, 0
+        else:
+            self._quiet_looks += 1
         self._lengths.add(chars)
         quiet = now - max(self._changed, last_reply)
 
         has_grown = chars >= self.static_chars + GROWTH_CHARS
         if has_grown and not any(frame.loading for frame in frames):
-            return quiet >= QUIET_SECONDS
+            return quiet >= QUIET_SECONDS and self._quiet_looks >= QUIET_LOOKS
         if open_since:
             return has_grown and quiet >= PATIENT_SECONDS
         ticking = any(frame.ticking for frame in frames)
