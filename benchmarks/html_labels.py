@@ -31,7 +31,7 @@ def of_blocks(page: Page, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
 
 def _forgive_cut(layout: Layout, labels: np.ndarray, weights: np.ndarray) -> None:
     """Some labels stop after the first posts or sections. Do not learn to drop the others."""
-    sizes, groups = np.array(layout.sizes), np.array(layout.groups)
+    sizes, groups = np.array(layout.sizes), np.array(layout.nesting.groups)
     end = max(np.flatnonzero((labels > 0.5) & (sizes > 60)), default=0) + 1
     wanted = np.bincount(groups[:end], (sizes * labels)[:end], groups.max() + 1)
     present = np.bincount(groups[:end], sizes[:end], groups.max() + 1)

@@ -51,12 +51,13 @@ PENALTIES = (
     0.05,
 )  # names, their change on lone blocks, words, sections, shapes
 TYPE_PENALTY = 0.03
+LEAST_WORD_WEIGHT = 3  # in UNITs; lighter words change nothing, and take time to load
 LEAST_WEIGHT = 0.015  # lighter blocks are sampled, and count as this much
 TREES = {
     "loss_function": "CrossEntropy",
-    "iterations": 160,
+    "iterations": 200,
     "depth": 6,
-    "learning_rate": 0.12,
+    "learning_rate": 0.1,
     "l2_leaf_reg": 20,
     "border_count": 16,
     "rsm": 0.25,
@@ -94,6 +95,7 @@ def examples(data: Path) -> Iterator[Example]:
                 continue
             if not document.blocks:
                 continue
+            layout.boxes = ()  # they would keep every page's tree in memory
             labels, weights = html_labels.of_blocks(page, layout)
             chosen = np.flatnonzero(random.random(len(weights)) < weights / LEAST_WEIGHT)
             weights = np.maximum(weights[chosen], LEAST_WEIGHT)
@@ -139,13 +141,14 @@ class Trainer:
             for fold in set(range(FOLDS)) - without
         }
         rows = [_rows(page, weights[page.fold]) for page in self.pages if page.fold in weights]
+        names = list(_columns(self.pages[0], next(iter(weights.values()))))
         taken = ~np.isin(self.folds, list(without))
         trees = catboost.CatBoost(TREES).fit(
             np.concatenate(rows).astype(np.float32),
             self.labels[taken],
             sample_weight=self.weights[taken] / self.weights.mean(),
         )
-        return {"credit": CREDIT, **self.linear(without), **_export(trees)}
+        return {"credit": CREDIT, **self.linear(without), **_export(trees, names)}
 
     def _linear(self, without: frozenset[int]) -> dict:
         inside, named, own = self._inside, self._named, self._own
@@ -175,7 +178,8 @@ class Trainer:
             "words": _table(self.words, words),
             "sections": _table(self.sections, sections),
             "shapes": shapes.tolist(),
-            "types": {name: each for name, *each in zip(["", *self.names], *types, strict=True)},
+            "types": [" ".join(self.names), [weights[1:] for weights in types]],
+            "type_biases": [weights[0] for weights in types],
         }
 
 
@@ -238,24 +242,29 @@ def _regress(forward, backward, labels, weights, penalties) -> np.ndarray:
     return np.round(found.x * features.UNIT).astype(int)
 
 
-def _table(words: list[str], weights: np.ndarray) -> dict[str, int]:
-    return {word: weight for word, weight in zip(words, weights.tolist(), strict=True) if weight}
+def _table(words: list[str], weights: np.ndarray) -> list:
+    kept = np.flatnonzero(abs(weights) >= LEAST_WORD_WEIGHT)
+    return [" ".join(words[at] for at in kept), weights[kept].tolist()]
+
+
+def _columns(page: Example, weights: features.Weights) -> features.Columns:
+    return features.columns(page.layout, weights, features.page_types(page.layout, weights))
 
 
 def _rows(page: Example, weights: features.Weights) -> np.ndarray:
-    columns = features.columns(page.layout, weights, features.page_types(page.layout, weights))
+    columns = _columns(page, weights).values()
     return np.frombuffer(b"".join(columns), np.uint8).reshape(len(columns), -1).T[page.chosen]
 
 
-def _export(trees: catboost.CatBoost) -> dict:
+def _export(trees: catboost.CatBoost, names: list[str]) -> dict:
     with tempfile.TemporaryDirectory() as folder:
         trees.save_model(f"{folder}/trees.json", format="json")
         saved = json.loads(Path(folder, "trees.json").read_text())["oblivious_trees"]
     scale = max(np.ptp(tree["leaf_values"]) for tree in saved) / 255
-    tests: dict[tuple[int, int], int] = {}
+    tests: dict[tuple[str, int], int] = {}
     exported, offset = [], trees.get_scale_and_bias()[1]
     for tree in saved:
-        splits = [(split["float_feature_index"], int(split["border"])) for split in tree["splits"]]
+        splits = [(names[s["float_feature_index"]], int(s["border"])) for s in tree["splits"]]
         lowest = round(min(tree["leaf_values"]) / scale)
         votes = bytes(min(round(value / scale) - lowest, 255) for value in tree["leaf_values"])
         offset += lowest * scale

@@ -1,5 +1,6 @@
 """Whole pages: encodings, walls, main content, and input that is out to do harm."""
 
+import dataclasses
 import random
 import re
 from pathlib import Path
@@ -10,6 +11,7 @@ import webtools
 from webtools.base.errors import WebError
 from webtools.document import LINK_END, LINK_START, SYNTAX_END, SYNTAX_START
 from webtools.formats import html
+from webtools.formats.html import model
 
 URL = "https://example.org/docs/a"
 PAGES = Path(__file__).with_name("pages")
@@ -236,3 +238,19 @@ def test_later_forum_replies_are_kept():
     posts = "".join(map(post, range(12)))
     text = read(f"<title>Forum thread</title><h1>Help</h1><div class=thread>{posts}</div>").text
     assert all(f"That fixed case {number} for me." in text for number in range(3, 12))
+
+
+def test_a_manual_that_names_its_content_is_read_without_the_trees():
+    broken = dataclasses.replace(model.trained(), tests=[("no such feature", b"")])
+    sections = "".join(
+        f"<section><h2>Part {n}</h2>{prose('pool', 1)}"
+        f"<div class='highlight-python notranslate'><pre>pool({n})</pre></div></section>"
+        for n in range(9)
+    )
+    source = (
+        f"<div class=sphinxsidebar><p>Our sponsors</p></div><div class='document docs' role=main>"
+        f"<h1>Pools</h1>{sections}<dl class='py function'><dt>pool()<dd>Makes one.</dl>{MENU}</div>"
+    )
+    text = html.read(source.encode(), URL, None, broken).text
+    assert text.startswith("Pools\n\nPart 0")
+    assert text.endswith("Makes one.")

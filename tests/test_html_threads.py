@@ -47,6 +47,9 @@ DESIGNS = {
     "<tr><td colspan=2 class=content><pre>{text}</pre></table>",
     "items": "<ol><li class=message><div><a href=/members/{who}>{who}</a></div><blockquote "
     "class=text>{text}</blockquote><div><time>{when}</time></div></ol>",
+    "notes": "<table><tr class=bugnote><td><p><a href=view_user_page.php?id={n}>{who}</a><p>{when}"
+    "<td class=note>{text}</table>",
+    "terms": "<dl class=thread><dt>{who} wrote on {when}:<dd>{text}</dl>",
     "roles": "<div role=comment><div><b rel=author>{who}</b> {when}</div><div>{text}</div></div>",
 }
 
@@ -137,6 +140,12 @@ def test_replies_within_replies_under_a_question_of_another_design():
 
 def test_a_single_reply_is_kept():
     assert REPLIES[0][1] in read(f"<div><p>{QUESTION}</div>{nested(REPLIES[:1])}").text
+
+
+def test_words_beside_the_code_of_a_post_are_kept():
+    posts = [(f"user{n}", f"<p>Try {n}:<pre>{f'pump --rest {n} ' * 9}</pre>") for n in range(4)]
+    text = read(write("unwrapped", posts)).text
+    assert all(f"Try {n}:\n\npump --rest {n}" in text for n in range(4))
 
 
 def json_ld(thing):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from turbohtml import Element
 
@@ -13,11 +14,14 @@ from webtools.formats.html import dates
 from webtools.formats.html.dates import pattern
 
 MAX_NAME = 50  # characters
+MAX_LINES = 60  # around the text of a post, and as many elements, that are looked at
 MAX_LINE = 80  # of a byline that is taken as it stands
 
 _PROFILE = (
-    r"(?:^|[/?&;=])(?:u|users?|members?|profiles?|people|memberlist|showuser)[/.?=;-]|/[~@]\w"
+    r"(?:^|[/?&;=_])(?:u|(?:show)?users?|members?|memberlist|(?:view)?profiles?|people)[/.?=;_-]"
+    r"|/[~@]\w"
 )
+_WROTE = r"^(\S+(?: \S+){0,2}?) (?:wrote|said|says|commented|replied|schrieb|a écrit|escribió)\b"
 _BY = r"\b(?:by|von) ([^\s,]+(?: (?-i:[A-Z][a-z]+)\b(?! \d))?)"
 _FROM = r"(?m)^(?:from|author): \"?([^\"<(\n]+)"  # as in the head of a mail
 _OTHER_PERSON = r"(?:(?:edit|modif|last|latest|liked).*\bby|repl\w+ to|reactions):? @?$"
@@ -59,7 +63,8 @@ def read(blocks: Sequence[Block], posts: Sequence[Post]) -> None:
     edges = {edge for post in posts for edge in (post.element, post.body_element)}
     for post in posts:
         body = set(post.body)
-        byline = _Byline(post.element, [blocks[i] for i in post.blocks if i not in body], edges)
+        lines = [blocks[index] for index in post.blocks if index not in body]
+        byline = _Byline(post.element, lines[:MAX_LINES], edges)
         post.author = byline.author()
         post.date = byline.date() if post.author else byline.as_written() or byline.date()
         post.accepted = byline.is_accepted()
@@ -101,7 +106,9 @@ class _Byline:
                 return found
         shown = [date for _, date in dates.of_posting(self.lines)]
         for element in self._select("time, [datetime]"):
-            if any(date in one_line(element.text, MAX_LINE) for date in shown):
+            text = one_line(element.text, MAX_LINE)
+            unknown_wording = not shown and not dates.find(text)
+            if unknown_wording or any(date in text for date in shown):
                 return dates.of_element(element)
         # A post's date tends to have a time of day, which other dates lack.
         return max(shown, key=lambda date: ":" in date, default="")
@@ -119,15 +126,17 @@ class _Byline:
             yield inner.attr("content") or inner.text
         yield from self._innermost(_USER_NAME)
         for element in self._select("a[href]"):
-            name = one_line(element.text, MAX_NAME)
-            if is_profile(element.attr("href") or "") and any(name in b.plain for b in self.lines):
-                yield name
+            if is_profile(element.attr("href") or ""):
+                name = one_line(element.text, MAX_NAME)
+                if any(name in line.plain for line in self.lines):  # and not in a mention
+                    yield name
         first = next((line for line in self.lines if line.kind != "heading"), None)
-        if first and first.kind == "term" and ":" not in first.text:  # it heads a profile
+        if first and first.kind == "term" and ":" not in first.text:  # heads a profile
             yield first.plain
         yield from self._innermost(_USER)
         for index, _ in dates.of_posting(self.lines):
-            if found := pattern(_BY).search(self.lines[index].plain):
+            text = self.lines[index].plain
+            if found := pattern(_WROTE).search(text) or pattern(_BY).search(text):
                 yield found[1]
         for line in self.lines:
             if found := pattern(_FROM).search(line.plain):
@@ -140,7 +149,8 @@ class _Byline:
 
     def _select(self, selector: str) -> Iterator[Element]:
         """The matches that are neither in the post's text nor in a reply to it."""
-        for element in self.post.select(selector):
-            edge = next(outer for outer in element.ancestors if outer in self.edges)
-            if edge == self.post and element not in self.edges:
-                yield element
+        return islice(filter(self._is_own, self.post.select(selector)), MAX_LINES)
+
+    def _is_own(self, element: Element) -> bool:
+        edge = next(outer for outer in element.ancestors if outer in self.edges)
+        return edge == self.post and element not in self.edges

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from webtools.document import LINK_END, LINK_START, Block
 from webtools.formats.html import features
-from webtools.formats.html.layout import Layout
+from webtools.formats.html.layout import FULL, Layout
 from webtools.formats.html.model import Model
 
 # Outside these limits the classifier has seen few pages, and a page is read as a manual.
@@ -28,6 +28,14 @@ BY_LEAD_IN = 0.1  # for a list that a kept line announces
 IN_MARGIN = 0.25  # what is left of a block's chance in a footer, a dialog or the like
 MIN_REPEAT = 25  # bytes; a shorter line that comes again is a label, such as "Price"
 MIN_CONTENTS = 6  # entries
+MIN_TECHNICAL = 3  # code blocks and defined terms, which hint at a manual
+LIKELY = 0.5  # a chance
+MENU_LINKS = 0.4  # the share of links that confirms a name such as "sidebar"
+# The shares that must be kept for the rest to be kept too, of ...
+MOST_OF_GROUP, MOST_OF_LIST, MOST_OF_TABLE = 2 / 3, 0.5, 0.3
+MOST_OF_PAGE = 0.8  # of its text outside links, which a main element must hold to be believed
+MIN_ABOVE_HEADLINE = 80  # bytes outside links; less is a part of the site's header
+UNDER_HEADLINE = 3  # blocks, of which one must be kept for the headline to be
 
 _ENTRY = re.compile(f"[\\d. ]*({LINK_START}[^{LINK_END}]*{LINK_END}[. ]*)+")
 _CONTENTS = re.compile(r"(table of )?contents|on this page|in this article", re.IGNORECASE)
@@ -49,15 +57,17 @@ class Judgement(NamedTuple):
 
 def mark(page: Layout, model: Model) -> Judgement:
     """Set `main` on each of the page's blocks."""
-    types = features.page_types(page, model.weights)
-    odds = dict(zip(features.PAGE_TYPES, types, strict=True))
-    forum = odds["forum"] == max(types)
-    chances = model.chances(page, types)
-    if _is_manual(page, odds):
+    odds = features.page_types(page, model.weights)
+    forum = odds["forum"] == max(odds.values())
+    chances: Sequence[float]
+    if odds["documentation"] >= LIKELY_MANUAL and (kept := _declared_content(page)):
+        chances = kept  # the markup settles it, which spares the time of the trees
+    elif _is_manual(page, odds):
+        chances = model.chances(page, odds)
         kept = _likeliest(page.sizes, chances)
         _keep_body(page, chances, kept)
     else:
-        chances = _doubt_margins(page, chances, forum=forum)
+        chances = _doubt_margins(page, model.chances(page, odds), forum=forum)
         kept = _likeliest(page.sizes, chances)
         if forum:
             _keep_alike(page, chances, kept)
@@ -70,6 +80,21 @@ def mark(page: Layout, model: Model) -> Judgement:
     _drop_contents(page.originals)
     _drop_captions(page.originals)
     return Judgement(chances, forum)
+
+
+def _declared_content(page: Layout) -> list[bool]:
+    """Whether each block is content, by the page's one main element; empty if it has none."""
+    spans = {(start, end) for label, start, end in page.elements if label in page.main_labels}
+    if len(spans) != 1:
+        return []
+    [(start, end)] = spans
+    unlinked = [size * (FULL - share) for size, share in zip(page.sizes, page.linked, strict=True)]
+    if sum(unlinked[start:end]) <= MOST_OF_PAGE * sum(unlinked):
+        return []
+    if start < page.headline < end and page.blocks[page.headline].level == 1:
+        while start < page.headline and unlinked[start] < MIN_ABOVE_HEADLINE * FULL:
+            start += 1
+    return [start <= index < end and not aside for index, aside in enumerate(_navigation(page))]
 
 
 def _likeliest(sizes: Sequence[int], chances: Sequence[float]) -> list[bool]:
@@ -93,7 +118,8 @@ def _doubt_margins(page: Layout, chances: Sequence[float], *, forum: bool) -> li
     for label, start, end in page.elements:
         if named[label] and result[start] == chances[start] and not start <= page.headline < end:
             # In the midst of the text it is a note or a warning, unless it lies between posts.
-            amid = 0 < start < end < len(result) and min(chances[start - 1], chances[end]) > 0.5
+            inner = start > 0 and end < len(result)
+            amid = inner and min(chances[start - 1], chances[end]) > LIKELY
             if forum or not amid:
                 result[start:end] = [chance * IN_MARGIN for chance in chances[start:end]]
     return result
@@ -102,7 +128,7 @@ def _doubt_margins(page: Layout, chances: Sequence[float], *, forum: bool) -> li
 def _is_manual(page: Layout, odds: dict[str, float]) -> bool:
     """Whether the page is a manual, or so small, large or plain that it is best read as one."""
     manual = odds["documentation"]
-    technical = sum(block.kind in ("code", "term") for block in page.blocks) >= 3
+    technical = sum(block.kind in ("code", "term") for block in page.blocks) >= MIN_TECHNICAL
     hinted = technical or len(page.labels) < PLAIN_LABELS
     return (
         not TINY_PAGE < page.before[-1] < HUGE_PAGE
@@ -116,7 +142,9 @@ def _keep_body(page: Layout, chances: Sequence[float], kept: list[bool]) -> None
     """Keep all of the container that holds the text, apart from the navigation in it."""
     aside = _navigation(page)
     judged = TINY_PAGE < page.before[-1] < HUGE_PAGE
-    least = 0 if not judged else IN_MANUAL if len(page.labels) >= PLAIN_LABELS else IN_PLAIN_MANUAL
+    least = 0.0
+    if judged:
+        least = IN_MANUAL if len(page.labels) >= PLAIN_LABELS else IN_PLAIN_MANUAL
     each = zip(page.blocks, page.sizes, chances, aside, strict=True)
     worth = [
         0 if skipped else size * ((1 if block.kind == "code" else chance) - least)
@@ -130,7 +158,7 @@ def _keep_body(page: Layout, chances: Sequence[float], kept: list[bool]) -> None
         for label, start, end in page.elements
         if page.labels[label][0] in declares and sums[end] - sums[start] > sums[-1] / 2
     ]
-    start, end = max(page.spans, key=lambda span: sums[span[1]] - sums[span[0]])
+    start, end = max(page.nesting.spans, key=lambda span: sums[span[1]] - sums[span[0]])
     if declared and (not judged or start > declared[0][0] or end < declared[0][1]):
         start, end = declared[0]
     if page.before[-1] <= TINY_PAGE and sums[-1] > 0:
@@ -151,17 +179,17 @@ def _navigation(page: Layout) -> list[bool]:
         if named[label] and not found[start] and end - start < len(found):
             size = page.before[end] - page.before[start]
             landmark = page.labels[label][0] in _LANDMARKS and size < page.before[-1] / 2
-            if landmark or linked[end] - linked[start] > 100 * size:
+            if landmark or linked[end] - linked[start] > MENU_LINKS * FULL * size:
                 found[start:end] = [True] * (end - start)
     return found
 
 
 def _keep_alike(page: Layout, chances: Sequence[float], kept: list[bool]) -> None:
     """Keep the rest of a group that is mostly kept, such as the later answers to a question."""
-    balance = [0] * (max(page.groups) + 1)
-    for group, size, keep in zip(page.groups, page.sizes, kept, strict=True):
-        balance[group] += size if keep else -2 * size
-    for index, (group, chance) in enumerate(zip(page.groups, chances, strict=True)):
+    balance = [0.0] * (max(page.nesting.groups) + 1)
+    for group, size, keep in zip(page.nesting.groups, page.sizes, kept, strict=True):
+        balance[group] += size * (keep - MOST_OF_GROUP)
+    for index, (group, chance) in enumerate(zip(page.nesting.groups, chances, strict=True)):
         if chance > BY_GROUP and balance[group] > 0 and page.sizes[index]:
             kept[index] = True
 
@@ -208,7 +236,7 @@ def _keep_whole(page: Layout, chances: Sequence[float], kept: list[bool]) -> Non
             kept[start:end] = [True] * (end - start)
         elif end - start > 1:
             held = sum(compress(page.sizes[start:end], kept[start:end]))
-            least = 0.5 if page.blocks[start + 1].lead else 0.3
+            least = MOST_OF_LIST if page.blocks[start + 1].lead else MOST_OF_TABLE
             if held > least * (page.before[end] - page.before[start]):
                 kept[start:end] = [True] * (end - start)
 
@@ -232,4 +260,4 @@ def _keep_beside(page: Layout, chances: Sequence[float], kept: list[bool]) -> No
             kept[index] = after and chances[index] > BY_NEIGHBOUR and index != page.headline
     # The title stands for the headline, unless it says something else.
     if not page.titled and blocks[page.headline].level == 1:
-        kept[page.headline] |= any(kept[page.headline : page.headline + 4])
+        kept[page.headline] |= any(kept[page.headline : page.headline + 1 + UNDER_HEADLINE])

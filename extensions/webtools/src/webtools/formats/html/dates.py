@@ -32,7 +32,7 @@ _FORMS = (
     rf"\d\d?[-/.]\d\d?[-/.]{_YEAR}",
     r"\d\d?[-/]\d\d?[-/]\d\d\b",
     rf"{_MONTH} {_DAY}(?!\d)(?:,? (?:{_YEAR}|'\d\d))?",
-    rf"{_DAY}[ -]{_MONTH}(?:,?[ -](?:{_YEAR}|'?\d\d\b(?!:)))?",
+    rf"{_DAY}[ /-]{_MONTH}(?:,?[ /-](?:{_YEAR}|'?\d\d\b(?!:)))?",
     rf"{_MONTH} {_YEAR}",
     rf"{_DAY} (?:de )?[^\W\d]{{3,10}}\.? (?:de )?{_YEAR}",  # a month in any language
     r"(?:\d+ ?|an? |one )(?:sec|m|h|d|w|y)[a-z]{0,6}\.? ago",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate, compress, repeat
 
 from webtools.document import LINK_END, LINK_START, SYNTAX_START, Block
@@ -11,7 +12,14 @@ from webtools.document.links import LINK
 from webtools.formats.html.walk import Box
 
 OPENING = 100  # bytes of a block whose words count
+HEADING_WORDS = 4
+STYLE_WORDS = 3  # of a label; elements that share these are marked up alike
+FULL = 255  # a share of 100%, as a byte
 MAX_MENU_ITEM = 60  # characters
+MENU_SHARE = 0.85  # of its blocks that must be short links
+MIN_HEADLINE = 8  # bytes
+# A block's claim to be the headline is its share of the title, plus these.
+H1_RANK, HEADING_RANK, EARLIER_RANK = 0.8, 0.2, 0.05
 MAX_NAMES = 200  # characters of an element's class, id and role
 
 _LINK_MARKS = (LINK_START + LINK_END).encode()
@@ -23,7 +31,7 @@ class Layout:
     """Lists without a comment have one item for each block.
 
     A menu counts as one block, since most of a page's blocks are in menus and share their fate.
-    A container is a run of two or more blocks that some element holds. Container 0 is the page.
+    What only the classifier needs is worked out at first use.
     """
 
     def __init__(self, blocks: Sequence[Block], boxes: Sequence[Box], title: str) -> None:
@@ -35,11 +43,7 @@ class Layout:
         self.texts = [text.encode().translate(None, _LINK_MARKS).strip() for text in texts]
         self.sizes = list(map(len, self.texts))
         self.before = [0, *accumulate(self.sizes)]  # and the page's size at the end
-        self.linked = [_linked(b.text) if b.links else 0 for b in blocks]  # share, of 255
-        self.words = _words([text[:OPENING].replace(b"\n", b" ") for text in self.texts])
-        headings = [block.kind == "heading" for block in blocks]
-        self.section_words = [[], *(words[:4] for words in compress(self.words, headings))]
-        self.sections = list(accumulate(headings))  # which of those heads it
+        self.linked = [_linked(b.text) if b.links else 0 for b in blocks]  # share, of FULL
         self.headline = self._headline(title.encode().lower())
         self.titled = not blocks or self.texts[self.headline].lower() in title.encode().lower()
         # A label is how an element is marked up, and whether it holds one block alone.
@@ -50,35 +54,64 @@ class Layout:
             label = end - start == 1, element.tag, attr("class"), attr("id"), attr("role")
             self.elements.append((labels.setdefault(label, len(labels)), start, end))
         self.lone = [label[0] for label in labels]  # for each label
+        # The labels with which the page says where its content is.
+        self.main_labels = {
+            number for (_, tag, _, _, role), number in labels.items() if "main" in (tag, role)
+        }
         names = [
             f"tag{tag} {classes or ''} {name or ''} {role or ''}"[:MAX_NAMES].replace("\n", " ")
             for _, tag, classes, name, role in labels
         ]
         self.labels = _words([_CAMEL.sub(rb" \1", "\n".join(names).encode())]) if names else []
-        self.names: set[bytes] = set().union(*self.labels)
-        self._nest()
+        self.names: set[bytes] = set().union(*self.labels)  # the words of all the labels
+
+    @cached_property
+    def words(self) -> list[list[bytes]]:
+        """Those that open the block."""
+        return _words([text[:OPENING].replace(b"\n", b" ") for text in self.texts])
+
+    @cached_property
+    def section_words(self) -> list[list[bytes]]:
+        """Those that open each heading, after none for the blocks above the first."""
+        headings = [block.kind == "heading" for block in self.blocks]
+        return [[], *(words[:HEADING_WORDS] for words in compress(self.words, headings))]
+
+    @cached_property
+    def sections(self) -> list[int]:
+        """Which of the `section_words` head the block."""
+        return list(accumulate([block.kind == "heading" for block in self.blocks]))
+
+    @cached_property
+    def nesting(self) -> Nesting:
+        return Nesting(self)
 
     def _headline(self, title: bytes) -> int:
         best, headline = 0.0, 0
         for index, (block, text) in enumerate(zip(self.blocks, self.texts, strict=True)):
-            rank = 0.0 if block.kind != "heading" else 0.8 if block.level == 1 else 0.2
-            if 8 < len(text) <= len(title) and text.lower() in title:
+            rank = 0.0
+            if block.kind == "heading":
+                rank = H1_RANK if block.level == 1 else HEADING_RANK
+            if MIN_HEADLINE < len(text) <= len(title) and text.lower() in title:
                 rank += len(text) / len(title)
-            if rank > best + 0.05 and text:
+            if rank > best + EARLIER_RANK and text:
                 best, headline = rank, index
         return headline
 
-    def _nest(self) -> None:
-        count = len(self.blocks)
+
+class Nesting:
+    """A container is a run of two or more blocks that some element holds. The first is the page."""
+
+    def __init__(self, page: Layout) -> None:
+        count = len(page.blocks)
         self.spans = spans = [(0, count)]  # for each container
         self.parents = parents = [0]  # for each container
-        self.homes = homes = [0] * count  # the smallest container
+        self.homes = homes = [0] * count  # for each block, the smallest container
         self.owners: list[tuple[int, int]] = []  # a label, and a container that has it
-        styles = [hash(tuple(words[:3])) for words in self.labels]
+        styles = [hash(tuple(words[:STYLE_WORDS])) for words in page.labels]
         paths = [0]  # for each container; equal for those that are marked up alike
         own = [0] * count
         top = 0
-        for label, start, end in self.elements:
+        for label, start, end in page.elements:
             if end - start == 1:
                 own[start] = own[start] or styles[label]
                 continue
@@ -114,7 +147,7 @@ def _fold_menus(
         outer.append(box)
         if (
             end - start > 2
-            and items[end] - items[start] >= 0.85 * (end - start)
+            and items[end] - items[start] >= MENU_SHARE * (end - start)
             and element.tag in ("ul", "nav")
             and (start, end) != (menu_start, menu_end)
         ):
@@ -130,8 +163,8 @@ def _fold_menus(
 
 def _linked(text: str) -> int:
     if text[0] == LINK_START and text.find(LINK_END) == len(text) - 1:
-        return 255
-    return 255 * sum(map(len, LINK.findall(text))) // len(text)
+        return FULL
+    return FULL * sum(map(len, LINK.findall(text))) // len(text)
 
 
 def _words(lines: Iterable[bytes]) -> list[list[bytes]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from math import tanh
@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from webtools.formats.html import features
-from webtools.formats.html.features import UNIT
 from webtools.formats.html.layout import Layout
 
 PATH = Path(__file__).with_name("model.json")
@@ -20,18 +19,18 @@ PATH = Path(__file__).with_name("model.json")
 @dataclass
 class Model:
     weights: features.Weights
-    tests: list[tuple[int, bytes]]  # a column, and a table that turns its bytes into 0 or 1
+    tests: list[tuple[str, bytes]]  # a feature, and a table that turns its bytes into 0 or 1
     trees: list[tuple[list[int], bytes]]  # the test at each level, and each leaf's vote
     scale: float  # from the sum of votes to log odds
     offset: float
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Model:
-        tests = [(column, bytes(most + 1).ljust(256, b"\1")) for column, most in data["tests"]]
+        tests = [(name, bytes(most + 1).ljust(256, b"\1")) for name, most in data["tests"]]
         trees = [(levels, bytes.fromhex(votes).ljust(256)) for levels, votes in data["trees"]]
         return cls(weights_of(data), tests, trees, data["scale"], data["offset"])
 
-    def chances(self, page: Layout, types: Sequence[float]) -> list[float]:
+    def chances(self, page: Layout, types: Mapping[str, float]) -> list[float]:
         """Each block's chance of being content.
 
         A tree makes the same test at every node of a level, so the answers are the bits of the
@@ -39,7 +38,7 @@ class Model:
         """
         columns = features.columns(page, self.weights, types)
         count = len(page.sizes)
-        answers = [int.from_bytes(columns[at].translate(table)) for at, table in self.tests]
+        answers = [int.from_bytes(columns[name].translate(table)) for name, table in self.tests]
         votes = []
         for levels, leaves in self.trees:
             leaf = 0
@@ -52,17 +51,21 @@ class Model:
 
 
 def weights_of(data: dict[str, Any]) -> features.Weights:
-    names, lone, words, sections = (
-        {word.encode(): weight / UNIT for word, weight in data[table].items()}
-        for table in ("names", "lone", "words", "sections")
-    )
+    """Each table is stored as one string of words and lists of weights, which load fastest."""
+
+    def table(name: str) -> dict[bytes, Any]:
+        words, weights = data[name]
+        return dict(zip(words.encode().split(), weights, strict=True))
+
+    words, by_type = data["types"]
     return features.Weights(
-        names,
-        lone,
-        words,
-        sections,
-        [weight / UNIT for weight in data["shapes"]],
-        {name.encode(): each for name, each in data["types"].items()},
+        names=table("names"),
+        lone=table("lone"),
+        words=table("words"),
+        sections=table("sections"),
+        shapes=data["shapes"],
+        types=dict(zip(words.encode().split(), zip(*by_type, strict=True), strict=True)),
+        type_biases=data["type_biases"],
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import accumulate
 from math import sqrt
 
@@ -12,7 +12,7 @@ from turbohtml import Element, Node
 
 from webtools.document import Block
 from webtools.document.links import LINK
-from webtools.formats.html import bylines, dates
+from webtools.formats.html import attributes, bylines
 from webtools.formats.html.bylines import Post
 from webtools.formats.html.walk import Box
 
@@ -35,6 +35,7 @@ _DECLARED_POST, _DECLARED_BODY = "declared post", "declared body"
 _DIGITS = re.compile(r"\d+")
 _AUTHOR_CLASS = re.compile("([aA]uthor|[uU]ser|[pP]oster)(?![-_]?([cC]ontent|[tT]ext|[hH]tml))")
 _POST_NAME = re.compile(r"article|\w*[.#](.*[-_])?(comment|reply|answer|post|message)[-_]?0?")
+_PLAIN_TEXT = frozenset(("p", "pre", "blockquote", "ul", "ol"))
 _WITHIN_TEXT = frozenset(("p", "span", "a", "li", "ul", "ol", "b", "strong", "em", "i", "code"))
 
 
@@ -62,14 +63,17 @@ class _Totals:
 
 class Finder:
     def __init__(
-        self, blocks: Sequence[Block], boxes: Sequence[Box], chances: Sequence[float]
+        self,
+        blocks: Sequence[Block],
+        boxes: Sequence[Box],
+        chances: Sequence[float],
+        dated: Container[int],  # the blocks that may say when something was posted
     ) -> None:
         outer_first = boxes[::-1]
         self._boxes = sorted(outer_first, key=lambda box: box[1])  # in the page's order
         self._ends: dict[Node, int] = {element: end for element, _, end in boxes}
         self._blocks = blocks
         sizes = [len(LINK.sub("", b.text) if b.links else b.text) for b in blocks]
-        dated = {index for index, _ in dates.of_posting(blocks)}
         signed = {i for i, block in enumerate(blocks) if bylines.names_someone(block)}
         self._signatures: set[int] = set()
         for element, start, end in boxes:
@@ -103,13 +107,15 @@ class Finder:
         for index, number in owners.items():
             posts[number].blocks.append(index)
         bodies = self._bodies(posts, owners, self._dated.own(boxes))
+        paragraphs = self._plain_paragraphs(owners)  # those beside a post's text belong to it
         # Without such an element, the text is what is not the same in most posts, as "Reply" is.
         counts = Counter(text for post in posts for text in set(map(self._shape, post.blocks)))
         often = max(2, MOST * len(posts))
         for number, post in enumerate(posts):
             if number in bodies:
                 post.body_element, start, end = bodies[number]
-                post.body = [i for i in range(start, end) if i not in self._signatures]
+                text = {*range(start, end), *paragraphs[number, post.body_element.parent]}
+                post.body = sorted(text - self._signatures)
             else:
                 worthy = (index for index in post.blocks if self._worths[index])
                 post.body = [index for index in worthy if counts[self._shape(index)] < often]
@@ -129,6 +135,15 @@ class Finder:
                 if end - start - len(body) > MAX_AROUND_OPENING:
                     return
                 yield Post(element, list(range(start, end)), body)
+
+    def _plain_paragraphs(self, owners: dict[int, int]) -> dict[object, list[int]]:
+        """By post and parent, the blocks of text that no theme has given a class."""
+        found: dict[object, list[int]] = defaultdict(list)
+        for element, start, end in self._boxes:
+            if element.tag in _PLAIN_TEXT and not element.attr("class"):
+                worthy = [index for index in range(start, end) if self._worths[index]]
+                found[owners.get(start), element.parent] += worthy
+        return found
 
     def _shape(self, index: int) -> str | int:
         """The same for "Posts: 12" and "Posts: 7". A sentence is like no other block."""
@@ -234,7 +249,7 @@ def _names(element: Element) -> list[str]:
     if tag == "article" or "-" in tag:
         names.append(tag)
     elif not classes and isinstance(parent := element.parent, Element):
-        names.append(f"{tag} in {parent.tag} {parent.attr('class')}")
+        names.append(f"{tag} in {parent.tag} {attributes.short(parent, 'class')}")
     if name := attr("id"):
         names.append(f"{tag}#{_DIGITS.sub('0', name)}")
     if attr("itemprop") == "text":

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from turbohtml import Document
+from turbohtml import Document, Element
 
 from webtools.document import Block
-from webtools.formats.html import bylines, dates, discourse
+from webtools.formats.html import attributes, bylines, dates, discourse
 from webtools.formats.html.bylines import Post
 from webtools.formats.html.content import Judgement
 from webtools.formats.html.dates import pattern
@@ -23,12 +23,20 @@ ANSWER_START = 8  # words, by which the answer that a page declares as accepted 
 
 _THREAD_URL = (
     r"(?<![a-z-])(forums?|(show|view)(thread|topic)|threads?|tickets?|issues|bugs?|show_bug"
-    r"|questions|discuss(ions?)?)[./?]"
+    r"|questions|discuss(ions?)?|groups|lists|pipermail)[./?]"
 )
 # Words in the classes and ids of a page.
-_TRACKER_NAMES = frozenset(b"forum ticket bug bugnote bz bbp phpbb".split())
-_REPLY_NAMES = frozenset(b"comment comments reply replies answer post message email".split())
-_BLOG_NAMES = frozenset(b"wp hentry blog commentform respond disqus".split())
+_TRACKER_NAMES = frozenset(b"forum ticket bug bugnote bz bbp wpforo phpbb".split())
+_REPLY_NAMES = frozenset(b"comment comments reply answer post message email thread topic".split())
+_BLOG_NAMES = frozenset(b"wp hentry commentform respond disqus".split())
+_BLOG_FORUMS = frozenset((b"bbpress", b"wpforo"))  # forums that run inside a blog's program
+# These would pass for tables of data.
+_TABLES_OF_POSTS = (
+    "table[id^=post]:has([id^=post_message]),"  # vBulletin
+    "table.messages:has(td.content > pre),"  # Roundup
+    "table:has(> tbody > tr.bugnote)"  # Mantis
+)
+_THREAD_NAME = r"(?<![a-z])(thread|topic|answers?|reply|issue|discussion)(?![a-z])"
 _PROFILE_HINTS = ("/u/", "user", "member", "profile")  # in a URL
 
 
@@ -39,8 +47,7 @@ def prepare(tree: Document, data: bytes) -> None:
     if b"timeago" in data:
         for element in tree.select(".timeago:empty"):
             element.set_text(dates.iso_day(element.attr("datetime") or element.attr("title")))
-    # vBulletin and Roundup lay out posts in tables that would pass for tables of data.
-    for table in tree.select("table[id^=post]:has([id^=post_message]), table.messages:has(pre)"):
+    for table in tree.select(_TABLES_OF_POSTS):
         table.attrs["role"] = "presentation"
         for cell in table.select(":scope > tbody > tr > th"):
             cell.tag = "td"
@@ -48,7 +55,7 @@ def prepare(tree: Document, data: bytes) -> None:
 
 def find(page: Layout, judgement: Judgement, declared: Declared, url: str) -> list[Post]:
     """The posts of a thread, with their bylines read; none if the page is something else."""
-    blog = declared.article or not page.names.isdisjoint(_BLOG_NAMES)
+    blog = _is_blog(page, declared)
     by_url = bool(pattern(_THREAD_URL).search(url))
     sure = declared.thread or judgement.forum or (by_url and not blog)
     hinted = by_url or (not blog and not page.names.isdisjoint(_TRACKER_NAMES))
@@ -56,7 +63,11 @@ def find(page: Layout, judgement: Judgement, declared: Declared, url: str) -> li
         return []  # most pages end here
 
     blocks = page.originals
-    finder = Finder(blocks, page.boxes, [judgement.chances[place] for place in page.places])
+    dated_lines = [index for index, _ in dates.of_posting(blocks)]
+    if not sure and not _may_be_opening(blocks, dated_lines):
+        return []
+    chances = [judgement.chances[place] for place in page.places]
+    finder = Finder(blocks, page.boxes, chances, set(dated_lines))
     posts = finder.posts()
     if not posts or _are_teasers(blocks, posts):
         return []
@@ -74,7 +85,7 @@ def find(page: Layout, judgement: Judgement, declared: Declared, url: str) -> li
         # An article and its comments may share a wrapper, but not the element that holds the text.
         alike = all(post.body_element and post.author for post in posts[:2])
         alone = above < MIN_OPENING and alike
-        is_thread = hinted or alone or _are_by_members(blocks, posts, url)
+        is_thread = hinted or alone or _is_named(posts[0]) or _are_by_members(blocks, posts, url)
     if not is_thread:
         return []
 
@@ -97,6 +108,22 @@ def _main_text(blocks: Sequence[Block], posts: list[Post]) -> tuple[int, int, in
     )
 
 
+def _is_blog(page: Layout, declared: Declared) -> bool:
+    if not page.names.isdisjoint(_BLOG_FORUMS):
+        return False
+    if declared.article or not page.names.isdisjoint(_BLOG_NAMES):
+        return True
+    around = (label for label, start, end in page.elements if start <= page.headline < end)
+    return b"blog" in page.names and any(b"blog" in page.labels[label] for label in around)
+
+
+def _may_be_opening(blocks: Sequence[Block], dated_lines: list[int]) -> bool:
+    """Whether the page has a date, and no more than an opening post above the first."""
+    if not dated_lines:
+        return False
+    return sum(len(block.text) for block in blocks[: dated_lines[0]] if block.main) <= MAX_OPENING
+
+
 def _may_have_replies(page: Layout) -> bool:
     if not page.names.isdisjoint(_REPLY_NAMES):
         return True
@@ -116,6 +143,13 @@ def _are_teasers(blocks: Sequence[Block], posts: list[Post]) -> bool:
                 titles.add(title)
                 break
     return len(titles) >= max(2, MOST * len(posts))
+
+
+def _is_named(post: Post) -> bool:
+    """Whether the post, or an element around it, has a name that is not one for comments."""
+    around = [post.element, *(e for e in post.element.ancestors if isinstance(e, Element))]
+    names = " ".join(attributes.short(e, name) for e in around for name in ("class", "id"))
+    return bool(pattern(_THREAD_NAME).search(names)) and "comment" not in names.lower()
 
 
 def _are_by_members(blocks: Sequence[Block], posts: list[Post], url: str) -> bool:
