@@ -174,7 +174,7 @@ def test_a_symbol_never_vanishes_and_an_unknown_one_brings_the_picture(names, cl
     entries = f"/Encoding << /Differences [{names}] >> /ToUnicode 8 0 R"
     found = document(text(72, 200, drawn), font_entries=entries, extra=[unicode_map(claims)])
     assert found.text == shown
-    assert (len(found.notes), found.scans) == ((1, [1]) if "�" in shown else (0, []))
+    assert (len(found.notes), found.doubtful) == ((1, [1]) if "�" in shown else (0, []))
 
 
 @pytest.mark.parametrize("claim", ["m", "\uf06d"])
@@ -187,7 +187,7 @@ def test_the_symbol_font_has_greek_letters_whatever_its_map_says(claim):
 def test_a_font_whose_names_are_wrong_too_is_mended_from_its_outlines(shared):
     found = read((shared / "pdf/paper-pone.0115884.pdf").read_bytes(), "")
     assert "Paratypes (n=30)" in found.text and "(−1.43346, 120.30800)" in found.text
-    assert "ranges from �2 g" in found.text and 1 in found.scans
+    assert "ranges from �2 g" in found.text and 1 in found.doubtful
 
 
 def compact_font(names):

@@ -113,7 +113,7 @@ def _pack(document: Document) -> Parcel:
 
 
 def _needs_file(document: Document) -> bool:
-    return bool(document.image_type or document.scans or document.in_parts)
+    return bool(document.image_type or document.scans or document.doubtful or document.in_parts)
 
 
 def _bounded(document: Document) -> Document:

@@ -28,6 +28,7 @@ class Shown:
     size: int  # the most bytes that its text and notes can come to
     notes: list[str]  # the document's own
     scans: list[int]  # the document's pages that are pictures
+    doubtful: list[int]  # and those with symbols that only a picture shows
 
 
 def show(parts: list[Parcel], selection: Selection) -> Shown:
@@ -41,4 +42,4 @@ def show(parts: list[Parcel], selection: Selection) -> Shown:
         view = reading.read_on(document, budget, style, *place, full=selection.full)
     words = " ".join([LINK.sub("", view.text), *view.notes, *document.notes])
     size = len(words.encode(errors="replace")) + sum(map(style.width, LINK.findall(view.text)))
-    return Shown(view, size, document.notes, document.scans)
+    return Shown(view, size, document.notes, document.scans, document.doubtful)

@@ -102,6 +102,7 @@ class Document:
     image_type: str = ""  # set when the bytes are a picture that a model can be shown
     page_count: int = 0  # of a PDF, whichever of its pages the blocks cover
     scans: list[int] = field(default_factory=list)  # PDF pages that are pictures without text
+    doubtful: list[int] = field(default_factory=list)  # PDF pages with symbols that are not known
     bookmarks: list[tuple[int, str, int]] = field(default_factory=list)  # level, title, PDF page
     # Of a text file, whose one block is "verbatim":
     text_kind: Literal["", "source", "data", "rows"] = ""  # "data" has nodes, "rows" a header
@@ -149,6 +150,7 @@ class Document:
             blocks=[block for part in parts for block in part.blocks],
             notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
             scans=[page for part in parts for page in part.scans],
+            doubtful=[page for part in parts for page in part.doubtful],
         )
 
     def to_json(self) -> str:

@@ -70,7 +70,7 @@ async def open_page(
         if snapshot.about.image_type and wish.images:
             opened.image = Image(snapshot.about.image_type, snapshot.content.data)
         else:
-            await _mention_scans(opened, wish)
+            await _offer_picture(opened, wish)
         return opened
 
 
@@ -127,20 +127,23 @@ def _fragment(target: Target, wish: Wish, snapshot: Snapshot) -> str:
     return snapshot.content.fragment or own
 
 
-async def _mention_scans(opened: Opened, wish: Wish) -> None:
-    """Name the scanned pages in view. Where most are scans, attach one as a picture."""
-    visit, selection, in_view = opened.visit, opened.selection, opened.shown.view.pages
-    scans = [page for page in opened.shown.scans if selection.query or page in in_view]
-    if not scans:
+async def _offer_picture(opened: Opened, wish: Wish) -> None:
+    """Name the scans in view. Attach the page asked for, or the first where most are scans."""
+    visit, selection, shown = opened.visit, opened.selection, opened.shown
+    in_view = shown.view.pages
+    scans = [page for page in shown.scans if selection.query or page in in_view]
+    doubtful = [page for page in shown.doubtful if selection.query or page in in_view]
+    if scans:
+        visit.notes.append(f"Scanned, with no text to read or search: {ranges(scans, 'page')}.")
+    if not (wish.images and (scans or doubtful)):
         return
-    visit.notes.append(f"Scanned, with no text to read or search: {ranges(scans, 'page')}.")
-    if not wish.images:
-        return
-    mostly_scans = bool(in_view) and 2 * len(scans) > len(in_view)
-    if selection.page in scans or mostly_scans:
+    page = selection.page if selection.page in scans + doubtful else 0
+    if not page and in_view and 2 * len(scans) > len(in_view):
+        page = scans[0]
+    if page:
         with suppress(WebError):
-            picture = await visit.run(jobs.pdf_picture, opened.snapshot.file, scans[0])
+            picture = await visit.run(jobs.pdf_picture, opened.snapshot.file, page)
             opened.image = Image("image/png", picture)
-            visit.notes.append(f"Page {scans[0]} is attached as a picture; page=N shows another.")
+            visit.notes.append(f"Page {page} is attached as a picture; page=N shows another.")
             return
-    visit.notes.append("page=N shows one as a picture.")
+    visit.notes.append(f"page=N shows a picture of {ranges(sorted(scans + doubtful), 'page')}.")

@@ -15,10 +15,11 @@ from webtools.base.errors import WebError
 from webtools.document import Block, Document
 from webtools.formats import binary
 from webtools.formats.office import sheets
-from webtools.formats.office.marks import PRIVATE_SYMBOL, UNKNOWN_SYMBOL, Mended
+from webtools.formats.office.marks import PRIVATE_SYMBOL, Mended
 from webtools.formats.office.package import MAX_UNPACKED, Package, too_large
 from webtools.formats.office.writer import Writer
 from webtools.formats.plain import file_name, titled
+from webtools.formats.symbol_fonts import UNKNOWN_SYMBOL
 
 # The module whose `mend(package)` or `mend(data)` prepares each kind of file.
 _PACKAGES = {

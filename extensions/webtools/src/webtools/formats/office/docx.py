@@ -8,6 +8,7 @@ from webtools.formats.office import marks
 from webtools.formats.office.marks import Look, Mended
 from webtools.formats.office.package import Package, attr, child, children, keep_blank_lines, number
 from webtools.formats.office.styles import Styles
+from webtools.formats.symbol_fonts import UNKNOWN_SYMBOL
 
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _OFF = ("0", "false", "off")
@@ -116,9 +117,9 @@ def _dress_run(run: Element, look: Look) -> None:
 def _symbol(element: Element) -> str:
     code = attr(element, "w:char")
     if not re.fullmatch("[0-9A-Fa-f]{1,4}", code):
-        return marks.UNKNOWN_SYMBOL
+        return UNKNOWN_SYMBOL
     sign = chr(int(code, 16)).translate(marks.symbols(attr(element, "w:font")))
-    return sign if sign.isprintable() else marks.UNKNOWN_SYMBOL
+    return sign if sign.isprintable() else UNKNOWN_SYMBOL
 
 
 def _targets(package: Package, name: str) -> dict[str, str]:

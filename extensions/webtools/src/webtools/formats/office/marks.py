@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
+from webtools.formats.symbol_fonts import PRIVATE_BASE, SYMBOL, UNKNOWN_SYMBOL, WINGDINGS
+
 if TYPE_CHECKING:
     from webtools.formats.office.sheets import Sheet
 
@@ -24,7 +26,6 @@ ASIDE = "\ufddd"  # starts a paragraph that is a header, a footer or a comment
 COMMENT, COMMENT_END = "\ufdde", "\ufddf"  # around a comment's number, where it applies
 ANY_MARK = re.compile("[\ufdd0-\ufddf]")
 
-UNKNOWN_SYMBOL = "\ufffd"
 MIN_SHIFT_POINTS = 2  # text that is moved up or down by less is only being aligned
 # The saved number of a page would be wrong for the others, so a header shows "#" for it.
 PAGE_FIELD = re.compile(r"\s*(PAGE|NUMPAGES|SECTIONPAGES)\b", re.IGNORECASE)
@@ -33,26 +34,10 @@ _MONOSPACED = re.compile(
     r"mono(?!type|ton)|courier|consol|menlo|monaco|typewriter|\bcode\b|cascadia|fixedsys|iosevka"
     r"|^hack$|letter gothic|anonymous pro|^cousine|^terminal|^cmtt"
 )
-# Symbol fonts draw their own signs in the place of letters. Files give either the letter's code,
-# or that code plus 0xF000.
-_PRIVATE = 0xF000
 PRIVATE_SYMBOL = re.compile("[\uf020-\uf0ff]")
-_SYMBOL = (
-    " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾"
-    + "αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼"
-    + UNKNOWN_SYMBOL * 33
-    + "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪"
-    + UNKNOWN_SYMBOL
-    + "⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭"
-)
-_WINGDINGS = {
-    **dict(zip(b" (*CDFJKLlmnopqrtuvx", " ☎✉👍👎☞☺😐☹●❍■□□❑❒⧫◆❖⌧", strict=True)),
-    **dict(zip(b"\x9f\xa1\xa7\xa8\xab\xd8\xdf\xe0\xe1\xe2", "•○▪☐★➢←→↑↓", strict=True)),
-    **dict(zip(b"\xe7\xe8\xe9\xea\xef\xf0\xf3\xfb\xfc\xfd\xfe", "←→↑↓⇦⇨⇔✗✓☒☑", strict=True)),
-}
 _SYMBOL_FONTS = {
-    "symbol": dict(enumerate(_SYMBOL, 32)),
-    "wingdings": _WINGDINGS,
+    "symbol": SYMBOL,
+    "wingdings": WINGDINGS,
     "wingdings 2": dict(zip(b" OPQRST\xa3", " ✗✓☒☑☒☒☐", strict=True)),
     "wingdings 3": {32: " "},
     "webdings": dict(zip(b" ar", " ✓✗", strict=True)),
@@ -127,7 +112,7 @@ def symbols(font: str) -> dict[int, str]:
     if not signs:
         return {}
     codes = range(32, 256)
-    return {base + n: signs.get(n, UNKNOWN_SYMBOL) for n in codes for base in (0, _PRIVATE)}
+    return {base + n: signs.get(n, UNKNOWN_SYMBOL) for n in codes for base in (0, PRIVATE_BASE)}
 
 
 def private_symbols(text: str, font: str) -> str:

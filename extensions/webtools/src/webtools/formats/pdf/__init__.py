@@ -85,7 +85,8 @@ def _read(pdf: Pdf, url: str, first: int) -> Document:
         url,
         notes=_page_notes(sheets) + _file_notes(pdf),
         page_count=pdf.count,
-        scans=[sheet.number for sheet in sheets if sheet.needs_picture],
+        scans=[s.number for s in sheets if s.needs_picture and not s.has_unknown_symbols],
+        doubtful=[sheet.number for sheet in sheets if sheet.has_unknown_symbols],
         bookmarks=list(pdf.bookmarks) if is_long and first == 1 else [],
     )
 

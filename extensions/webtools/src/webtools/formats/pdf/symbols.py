@@ -6,6 +6,7 @@ it out would turn 50 µs into 50 s.
 
 import ctypes
 import re
+import string
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from webtools.formats.pdf import calls, glyphs
 from webtools.formats.pdf.glyphs import UNKNOWN, Encoding
 from webtools.formats.pdf.lines import HYPHEN
 from webtools.formats.pdf.programs import built_in_names
+from webtools.formats.symbol_fonts import PRIVATE_BASE, SYMBOL, WINGDINGS
 
 MAX_FONTS = 100  # of one page that are examined
 MAX_SAVED_BYTES = 50_000_000  # of one file's pages that are saved to read their glyph names
@@ -32,14 +34,9 @@ DOT_TOP = 0.3  # a comma or a full stop stays below this
 DESCENDER = -0.12  # a μ reaches below this, and an m does not
 
 # Where fonts of symbols keep them, among the codes of ordinary characters.
-_LATIN = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-_GREEK = dict(zip(_LATIN, "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True))
+_GREEK = {letter: SYMBOL[ord(letter)] for letter in string.ascii_letters}
 _PI = dict(zip("1234567890,.#$", "+−×÷=±∓°′″<>≤≥", strict=True))
 _TEX_SIGNS = dict(zip("¼þðÞ", "=+()", strict=True))
-_SYMBOL_SIGNS = dict(zip('"$-@^¢£¥«¬\xad®¯²³´µ¶·¸¹º»ÅÆÇÈÎÕÖ×ÛÞåò',
-                         "∀∃−≅⊥′≤∞↔←↑→↓″≥×∝∂•÷≠≡≈⊕∅∩∪∈∏√⋅⇔⇒∑∫", strict=True))  # fmt: skip
-_WINGDINGS = dict(zip("ûüýþ¨oàè", "✗✓☒☑☐☐→→", strict=True))
-_PRIVATE_BASE = 0xF000  # word processors add this to the codes of such fonts
 
 _SYMBOL_FONT = re.compile(r"(?i)(MT-|Standard)?Sym(bol|L\b)")
 # No reader sees these as they are. PDFium also gives its hyphen's mark for a glyph with code 0.
@@ -153,14 +150,15 @@ def _contradicts(claim: str, symbol: str) -> bool:
 
 def _by_font_name(name: str) -> dict[str, str]:
     if "wingdings" in name.lower() and not name[-1].isdigit():
-        return {chr(_PRIVATE_BASE + ord(code)): sign for code, sign in _WINGDINGS.items()}
+        return _private(WINGDINGS)
     if "symbol" not in name.lower() and not _SYMBOL_FONT.match(name):
         return {}
-    codes = {chr(code): chr(code) for code in (*range(0x20, 0x7F), 0xB0, 0xB1)}
-    codes |= _GREEK | _SYMBOL_SIGNS
-    private = {chr(_PRIVATE_BASE + ord(code)): sign for code, sign in codes.items()}
     # Symbol itself has no Latin letters. Other fonts with that word in their names do.
-    return private | _GREEK if _SYMBOL_FONT.match(name) else private
+    return _private(SYMBOL) | (_GREEK if _SYMBOL_FONT.match(name) else {})
+
+
+def _private(signs: dict[int, str]) -> dict[str, str]:
+    return {chr(PRIVATE_BASE + code): sign for code, sign in signs.items()}
 
 
 def _by_outlines(font: Any) -> dict[str, str]:
