@@ -38,8 +38,8 @@ def test_shares_stay_within_the_room_and_favour_the_best(seed):
     needs = [chance.randrange(30_000) for _ in range(chance.randint(1, 5))]
     shares = sharing.fair_shares(needs, 40_000)
     assert sum(shares) == min(sum(needs), 40_000) and all(map(int.__le__, shares, needs))
-    scores = sorted(chance.random() for _ in needs)
-    shares = sharing.shares_by_score(scores, 12_000)
+    scores = sorted((chance.random() for _ in needs), reverse=True)
+    shares = sharing.shares_by_score(scores, 4000)[::-1]
     assert sum(shares) <= sharing.READ_CHARS and shares == sorted(shares) and max(shares) <= 4000
 
 

@@ -12,7 +12,7 @@ from webtools.browser import programs
 from webtools.document.links import LINK
 from webtools.net.policy import Policy, parse
 from webtools.numbers import Entry, Numbers
-from webtools.pages import sharing, versions
+from webtools.pages import detours, sharing, versions
 from webtools.pages.loader import Loader, address_of
 from webtools.pages.opened import Opened, open_page
 from webtools.pages.snapshots import Snapshot
@@ -124,7 +124,8 @@ class Extraction:
             elif slot.opened:
                 matching.append((slot, slot.opened))
         scores = [opened.shown.view.score for _, opened in matching]
-        shares = sharing.shares_by_score(scores, self.rules.settings.max_chars)
+        cap = max((opened.selection.budget for _, opened in matching), default=0)
+        shares = sharing.shares_by_score(scores, cap)
         for (slot, opened), share in zip(matching, shares, strict=True):
             if share < min(opened.selection.budget, opened.shown.size):
                 await _alone(slot, opened.show_again(share))
@@ -151,8 +152,8 @@ class Extraction:
         page.notes = opened.notes
         page.match = view.match
         page.image = opened.image
-        is_home = page.url.endswith(("/", "/index.html")) and not self.wish.for_search
-        if is_home and page.match in ("weak", "none"):
+        is_home = page.url.endswith(("/", "/index.html")) or detours.is_home(page.url)
+        if is_home and page.match in ("weak", "none") and not self.wish.for_search:
             page.notes.append(f'To search the whole site, give web_search site="{page.url}".')
 
         version = versions.Version(snapshot.version, snapshot.address)

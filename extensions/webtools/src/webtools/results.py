@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -76,10 +77,11 @@ class Result:
     page: Page | None = None  # its passages, if the search was asked to read it
 
     def __str__(self) -> str:
+        is_repeated = self.page and _letters(self.snippet) in _letters(self.page.text)
         return _lines(
             *_header(self.number, self.title, self.page.url if self.page else self.url),
             self.date and f"Date: {disarm(self.date)}",
-            self.snippet and f"Snippet: {disarm(self.snippet)}",
+            f"Snippet: {disarm(self.snippet)}" if self.snippet and not is_repeated else "",
             self.page.body if self.page else "",
         )
 
@@ -160,6 +162,11 @@ class Pages:
 def _header(number: int | None, title: str, url: str) -> tuple[str, str]:
     label = "" if number is None else f"[Result {number}] "
     return f"{label}{disarm(title)}".strip(), url and f"URL: {disarm(url)}"
+
+
+def _letters(text: str) -> str:
+    """A text without its links' numbers, marks and spacing."""
+    return re.sub(r"\(@\d+\)|\W", "", text)
 
 
 def _failure(error: WebError) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -12,11 +11,9 @@ from webtools import arguments
 from webtools.arguments import MAX_PAGES
 from webtools.base import settings
 from webtools.base.consent import Ask, Consent
-from webtools.base.errors import WebError
 from webtools.base.store import Cache
-from webtools.base.text import one_line
 from webtools.conversion import pool
-from webtools.entries import Entries, parse_site
+from webtools.entries import Entries
 from webtools.extraction import Extraction, Progress
 from webtools.net.client import Client
 from webtools.net.policy import Policy, parse
@@ -30,13 +27,12 @@ from webtools.results import Found, Pages, Result, Suggestion
 
 if TYPE_CHECKING:
     from webtools.document import Document
-    from webtools.search import Answer, Query, Searcher
+    from webtools.search import Answer, Searcher
     from webtools.search.finder import Finder
 
 __all__ = ["Progress", "Session"]
 
 _SHORTEST_LINK = len("[a](@1)")
-_OPERATORS = re.compile(r"(?<!\S)(-?(site|filetype|inurl):\S+|intitle:|OR\b)")  # an engine's
 
 
 class Session:
@@ -101,6 +97,7 @@ class Session:
         progress: Progress | None = None,
     ) -> Found:
         """Search the web or one site. No hits means that there are none; a failure raises."""
+        from webtools.routing import Routing, without_operators
         from webtools.search import Query
 
         checked = partial(arguments.checked, "web_search")
@@ -112,10 +109,8 @@ class Session:
             recency=checked("recency", recency) if recency else "",
         )
         read, rules = checked("read", read), self._rules()
-        if site:
-            answer = await self._search_site(checked("site", site), wanted, rules, progress)
-        else:
-            answer = await self.searcher.search(wanted, rules.settings, progress)
+        routing = Routing(self.searcher, lambda: self._finder, self._entries, rules, progress)
+        answer = await routing.search(wanted, checked("site", site) if site else "")
         urls = [hit.url for hit in answer.hits]
         numbers = self.numbers.assign(urls, public_only=answer.public_only)
         results = [
@@ -125,7 +120,7 @@ class Session:
         notes = list(filter(None, [answer.source, *answer.notes, self.numbers.warning]))
         found = Found(results, answer.provider, notes)
         if read:
-            await self._read_hits(found, read, query, answer, rules, progress)
+            await self._read_hits(found, read, without_operators(query), answer, rules, progress)
         return found
 
     async def extract(
@@ -174,36 +169,6 @@ class Session:
         visit = self._loader.visit(self._rules())
         return await whole_document(parse(url), self._loader, visit)
 
-    async def _search_site(
-        self, site: str, query: Query, rules: Policy, progress: Progress | None
-    ) -> Answer:
-        """A bare public domain goes to the providers first. All else is searched inside."""
-        from webtools.search.finder import is_private
-
-        target, is_domain = parse_site(site)
-
-        async def inside() -> Answer:
-            public_only = self._entries.admit(target, rules.settings)
-            if progress:
-                progress(f"Searching {one_line(target.url, 80)}")
-            return await self._finder.inside(target, query, rules, public_only=public_only)
-
-        if not is_domain or await is_private(target, rules):
-            return await inside()
-        try:
-            return await self.searcher.search(
-                replace(query, site=target.host), rules.settings, progress
-            )
-        except WebError as error:
-            failure = error
-        try:
-            answer = await inside()
-        except WebError as error:
-            both = f"{failure} A search inside {target.host} failed too: {error}"
-            raise WebError(failure.kind, both) from error
-        cause = failure.message.partition(". ")[0]
-        return replace(answer, notes=[*answer.notes, f"No provider answered: {cause}."])
-
     async def _read_hits(
         self,
         found: Found,
@@ -215,10 +180,11 @@ class Session:
     ) -> None:
         """Add their passages to the first `count` results."""
         room = sharing.reply_bytes(rules.settings) - len(str(found).encode())
-        words = _OPERATORS.sub("", query).strip() or query
-        wish = Wish(self._link_style(room), query=words, for_search=True)
+        wish = Wish(self._link_style(room), query=query, for_search=True)
         first = found.results[:count]
-        if answer.provider == "site":  # its limits on requests hold for these too
+        if answer.provider == "site":
+            wish = replace(wish, max_chars=sharing.SITE_HIT_CHARS)
+            # The search's limits on requests hold for these too.
             first = [result for result in first if result.url in answer.snapshots]
         entries = [Entry(result.number, result.url, answer.public_only) for result in first]
         extraction = self._extraction(rules, wish, progress)

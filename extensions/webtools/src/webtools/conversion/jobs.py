@@ -16,6 +16,7 @@ MAX_BLOCKS = 200_000  # a manual of 2,400 pages has about 50,000
 # One unclosed link can give its long target to every later paragraph. Real pages of nothing but
 # links have about ten characters of targets for each one of text.
 LINK_CHARS, LINK_CHARS_PER_CHAR = 1_000_000, 20
+_DIGEST_CHARS = 16
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Converted:
     version: str  # a digest of its text, followed by one of all the rest
     total_chars: int
     verdict: Verdict = ""
+    source: str = ""  # a digest of the reply that it was made from, if any
+
+    @property
+    def text_digest(self) -> str:
+        return self.version[:_DIGEST_CHARS]
 
     @property
     def needs_file(self) -> bool:
@@ -100,7 +106,7 @@ def _keep(document: Document, data: bytes) -> Converted:
 
     parcel = _pack(document)
     content = data if _needs_file(document) else document.whole.text.encode(errors="replace")
-    version = digest(content)[:16] + parcel.key[:16]
+    version = digest(content)[:_DIGEST_CHARS] + parcel.key[:_DIGEST_CHARS]
     about = replace(document, blocks=[], nodes=[], bookmarks=[])
     return Converted(parcel, about, version, reading.total_chars(document))
 

@@ -36,6 +36,7 @@ class Held:
     def __init__(self) -> None:
         self._items: dict[str, tuple[Any, int]] = {}
         self._in_use: set[str] = set()
+        self.pinned = ""  # the key of one item that stays, whatever its size and age
 
     def remember(self, key: str, size: int, make: Callable[[], T]) -> T:
         item = self._items.pop(key, None) or (make(), size)
@@ -46,7 +47,7 @@ class Held:
 
     def tidy(self) -> frozenset[str]:
         """Let go of the oldest items after a job, and return the keys that remain."""
-        unused = [key for key in self._items if key not in self._in_use]
+        unused = [key for key in self._items if key not in self._in_use and key != self.pinned]
         size = sum(self._items[key][1] for key in unused)
         for key in unused:
             if size <= MAX_HELD_BYTES:

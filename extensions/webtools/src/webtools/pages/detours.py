@@ -37,6 +37,10 @@ def check_arrival(asked: str, trail: Trail, converted: Converted) -> list[str]:
     return []
 
 
+def is_home(url: str) -> bool:
+    return bool(_HOME_PATH.fullmatch(urlsplit(url).path))
+
+
 def _asks_to_return(query: str) -> bool:
     return bool(re.search(r"(?i)(next|return|redirect|continue|callback|SAMLRequest)\w*=", query))
 

@@ -78,6 +78,8 @@ class Loader:
         return download.outcome
 
     async def _download(self, target: Target, visit: Visit) -> Snapshot:
+        if earlier := self.snapshots.latest(target.url):
+            visit.earlier = earlier.content.converted  # unchanged bytes are not converted again
         content = await sources.fetch(target, visit)
         if not content.converted.needs_file:
             content = replace(content, data=b"")

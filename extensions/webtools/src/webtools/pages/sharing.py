@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from webtools.base.settings import MIN_CHARS, Settings
 from webtools.pages.opened import Opened
-from webtools.pages.wish import QUERY_CHARS
 
 # Codex cuts the middle out of a reply of over 40,000 bytes, and Claude Code replaces one of over
 # 50,000 characters by a preview.
 REPLY_BYTES = 40_000
 READ_CHARS = 8000  # what the hits that a search reads have in all
+SITE_HIT_CHARS = 5000  # the most for one hit inside a site, where the first is right so often
 _FRAME_BYTES = 120  # a page's number, marks and labels, and offsets that get longer
 _SHRINK = 0.98  # a smaller view has a little less than its share, since notes do not shrink
-_FAVOUR = 4  # a hit's room goes by this power of its score
+_FAVOUR = 2  # a hit's room goes by this power of its score...
+_NEXT_HIT = 0.3  # ...and by this factor for each hit before it, as the first is most often right
 _LEAST_HIT_CHARS = 600  # a passage or two
 
 
@@ -32,9 +33,8 @@ def fair_shares(needs: Sequence[int], room: int) -> list[int]:
 
 
 def shares_by_score(scores: Sequence[float], cap: int) -> list[int]:
-    """The characters for each hit that matches: the best get the most, and none gets over `cap`."""
-    cap = min(cap, QUERY_CHARS)
-    weights = [max(score, 0.01) ** _FAVOUR for score in scores]
+    """The characters for the hits that match, in order. The best get the most, none over `cap`."""
+    weights = [max(score, 0.01) ** _FAVOUR * _NEXT_HIT**rank for rank, score in enumerate(scores)]
     shares = [0] * len(scores)
     spare = READ_CHARS - _LEAST_HIT_CHARS * len(scores)
     best_first = sorted(range(len(scores)), key=weights.__getitem__, reverse=True)

@@ -102,18 +102,20 @@ class Snapshots:
         self._hold(key, snapshot)
         self._latest[snapshot.address] = snapshot.version
         self._write(snapshot, key, _pack(snapshot), KEEP_SECONDS)
-        if (seconds := snapshot.provenance.fresh_until - time.time()) > 0:
-            self._write(
-                snapshot, _key("fresh", snapshot.address), snapshot.version.encode(), seconds
-            )
+        self._write(
+            snapshot, _key("latest", snapshot.address), snapshot.version.encode(), KEEP_SECONDS
+        )
 
     def fresh(self, address: str) -> Snapshot | None:
         """The snapshot that a new read may reuse."""
+        snapshot = self.latest(address)
+        return snapshot if snapshot and snapshot.provenance.is_fresh(REUSE_SECONDS) else None
+
+    def latest(self, address: str) -> Snapshot | None:
         version = self._latest.get(address)
         if not version:
-            version = (self._cache.get(_key("fresh", address)) or b"").decode(errors="replace")
-        snapshot = self.get(address, version) if version else None
-        return snapshot if snapshot and snapshot.provenance.is_fresh(REUSE_SECONDS) else None
+            version = (self._cache.get(_key("latest", address)) or b"").decode(errors="replace")
+        return self.get(address, version) if version else None
 
     def get(self, address: str, version: str) -> Snapshot | None:
         key = _key("page", address, version)
@@ -162,6 +164,7 @@ def _pack(snapshot: Snapshot) -> bytes:
             converted.version,
             converted.total_chars,
             converted.verdict,
+            converted.source,
         ],
         "provenance": asdict(snapshot.provenance),
     }

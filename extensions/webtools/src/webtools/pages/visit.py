@@ -10,6 +10,7 @@ from webtools.base.errors import WebError
 from webtools.base.settings import Settings
 from webtools.conversion import jobs, pool
 from webtools.conversion.jobs import Converted
+from webtools.conversion.parcels import digest
 from webtools.document import Document
 from webtools.net.client import Client, Trail
 from webtools.net.policy import Policy
@@ -33,6 +34,7 @@ class Visit:
     render: bool = False  # the caller asked for the browser
     trails: list[Trail] = field(default_factory=list)  # of every fetch that the page rests on
     notes: list[str] = field(default_factory=list)  # for the reply, also if the page fails
+    earlier: Converted | None = None  # what the page was last time, if that is still known
     _ends: float = 0
 
     @property
@@ -73,7 +75,13 @@ class Visit:
     async def convert(
         self, reply: Reply, amend: Callable[[Document], None] | None = None
     ) -> Converted:
-        return await self.run(jobs.convert, reply.body, reply.url, reply.content_type, amend)
+        source = digest(
+            f"{reply.url} {reply.content_type} {digest(reply.body)}".encode(errors="replace")
+        )
+        if self.earlier and self.earlier.source == source:
+            return self.earlier
+        converted = await self.run(jobs.convert, reply.body, reply.url, reply.content_type, amend)
+        return replace(converted, source=source)
 
     async def _fetch(self, url: str, headers: Mapping[str, str] | None, start: Trail) -> Reply:
         trail = replace(start)

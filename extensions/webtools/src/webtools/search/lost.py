@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from webtools.base.errors import Missing, WebError
+from webtools.base.errors import WebError
 from webtools.base.store import Cache
 from webtools.base.text import MAX_TITLE, one_line
 from webtools.conversion.parcels import Parcel
@@ -14,19 +14,19 @@ from webtools.net.policy import Target, parse
 from webtools.pages.visit import Visit
 from webtools.reading.words import split_words
 from webtools.search.likeness import likeness
-from webtools.search.site import scope
-from webtools.search.site.catalogue import Catalogue
+from webtools.search.site import jobs, scope
 from webtools.search.site.crawl import Crawl
-from webtools.search.site.discovery import Site, Sites
+from webtools.search.site.discovery import Discovery
+from webtools.search.site.kept import Sites
 from webtools.search.site.leads import best_leads
 from webtools.sites import github, sources
 from webtools.sites.github import api
 
 MAX_SUGGESTIONS = 5
-SECONDS = 4  # the most that looking for them adds to a call
-MAX_PARENTS = 4  # that are asked for; the host's top folder is always the last
+SECONDS = 5  # the most that looking for them adds to a call
 TREE_SECONDS = 15 * 60
 CLOSE_NAME = 0.45  # a name that is less alike than this is no reason to offer a page
+KIN_NAME, CLOSE_PATH = 0.2, 0.35  # a renamed file keeps a part of its name, and its place
 LEAST_SHARE = 0.5  # of the best suggestion's score
 TOPICS = 5  # pages that the catalogue favours for the name's words
 TOPIC_WEIGHT = 0.3  # of what the catalogue says about a page, beside the likeness of its path
@@ -42,28 +42,13 @@ async def suggest(target: Target, visit: Visit, sites: Sites, cache: Cache) -> l
     with suppress(WebError), sources.known_form():
         async with visit.deadline(min(SECONDS, visit.settings.timeout)):
             if github.URL.match(target.url):
+                visit.public_only = True
                 return await _in_repository(target, visit, cache)
             crawl = Crawl(visit)
-            if site := await _site_above(target.url, crawl, sites):
-                visit.public_only = crawl.visit.public_only
-                return await visit.run(closest_pages, site.catalogue, target.url)
+            site = await Discovery(crawl, sites).site_above(target.url)
+            visit.public_only = crawl.visit.public_only
+            return await visit.run(closest_pages, site.catalogue, target.url)
     return []
-
-
-async def _site_above(url: str, crawl: Crawl, sites: Sites) -> Site | None:
-    """The site around the nearest folder that exists."""
-    parents = [scope.parent_of(url)]
-    while len(parents) < MAX_PARENTS - 1:
-        parents.append(scope.parent_of(parents[-1]))
-    for parent in dict.fromkeys([*parents, scope.origin_of(url)]):
-        if scope.page_key(parent) == scope.page_key(url):
-            continue
-        try:
-            return await sites.find(parse(parent), crawl, needs_page=True)
-        except WebError as error:
-            if not isinstance(error, Missing) and error.kind != "http":
-                raise
-    return None
 
 
 async def _in_repository(target: Target, visit: Visit, cache: Cache) -> list[Suggested]:
@@ -111,30 +96,29 @@ def closest_files(tree: bytes, wanted: str) -> list[tuple[str, str]]:
     }
     if wanted in kinds:  # only the branch was wrong
         return [(kinds[wanted], wanted)]
-    paths = list(kinds)
+    alike = likeness(wanted, list(kinds), suffixes=True)
     scores = {
-        path: score
-        for path, (score, by_name) in zip(
-            paths, likeness(wanted, paths, suffixes=True), strict=True
-        )
-        if by_name >= CLOSE_NAME
+        path: each.score
+        for path, each in zip(kinds, alike, strict=True)
+        if each.by_name >= CLOSE_NAME or (each.by_name >= KIN_NAME and each.score >= CLOSE_PATH)
     }
     return [(kinds[path], path) for path in _best(scores)]
 
 
 def closest_pages(parcel: Parcel, url: str) -> list[Suggested]:
     """A job: the catalogue's pages whose path is like the missing one's, or that it describes."""
-    catalogue = parcel.unpack(Catalogue.unpack)
+    catalogue = jobs.unpack(parcel)
     base = catalogue.base
     wanted = scope.path_below(url, base)
     words = " ".join(split_words(wanted.rpartition("/")[2]))
     topics = {lead.url: lead.score for lead in best_leads([catalogue], words, base, TOPICS)}
     described = catalogue.pages_with_all(words) & topics.keys()
     paths = [scope.path_below(page, base) for page in catalogue.urls]
+    alike = likeness(wanted, paths, catalogue.titles)
     scores = {
-        page: score + TOPIC_WEIGHT * topics.get(page, 0)
-        for page, (score, by_name) in zip(catalogue.urls, likeness(wanted, paths), strict=True)
-        if page != url and (by_name >= CLOSE_NAME or page in described)
+        page: each.score + TOPIC_WEIGHT * topics.get(page, 0)
+        for page, each in zip(catalogue.urls, alike, strict=True)
+        if page != url and (each.by_name >= CLOSE_NAME or page in described)
     }
     titles = dict(zip(catalogue.urls, catalogue.titles, strict=True))
     return [

@@ -12,6 +12,9 @@ from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from itertools import chain
 
+import ada_url
+
+from webtools.base.limits import MAX_URL
 from webtools.base.text import one_line
 from webtools.reading.words import STOP_WORDS, fold, split_unspaced, split_words, stem_of
 from webtools.search.site import scope
@@ -19,6 +22,7 @@ from webtools.search.site import scope
 HEADING_WEIGHT = 3
 MAX_ENTRIES = 300_000  # Python's manual has 30,000
 MAX_HEADING = 120
+MAX_FRAGMENT = 300
 
 NAME = re.compile(r"\w+")
 
@@ -41,25 +45,18 @@ class Catalogue:
 
     def __post_init__(self) -> None:
         self.numbers = {scope.page_key(url): page for page, url in enumerate(self.urls)}
+        self._spellings: dict[str, int | None] = {}
         self._added: set[tuple[int, str, str]] = set()
         self._new_places: defaultdict[str, list[int]] = defaultdict(list)
 
     def page(self, url: str, title: str = "") -> int | None:
         """The number of a page, which is added if it is new. None if it is not one of the site."""
         url = url.partition("#")[0]
-        key = scope.page_key(url)
-        number = self.numbers.get(key)
-        if number is None:
-            if not scope.lies_in(url, self.base) or not scope.is_page(url):
-                return None
-            number = self.numbers[key] = len(self.urls)
-            self.urls.append(url)
-            self.titles.append("")
-            self.mentions.append(0)
-            self._add(number, scope.path_below(url, self.base), "", "")
-        elif self.urls[number].endswith(".md"):
-            self.urls[number] = url  # the page itself is better than its twin
-        self.titles[number] = self.titles[number] or one_line(title, MAX_HEADING)
+        if url not in self._spellings:
+            self._spellings[url] = self._number(url)
+        number = self._spellings[url]
+        if number is not None and not self.titles[number]:
+            self.titles[number] = one_line(title, MAX_HEADING)
         return number
 
     def add(self, url: str, heading: str, text: str = "") -> None:
@@ -78,6 +75,8 @@ class Catalogue:
         """Make what was added ready for searching."""
         for term, numbers in self._new_places.items():
             self.places[term] = " ".join(map(str, numbers))
+        for scaffold in (self._new_places, self._added, self._spellings):
+            scaffold.clear()
         return self
 
     def pages_with_all(self, words: str) -> set[str]:
@@ -94,6 +93,24 @@ class Catalogue:
     def unpack(cls, data: bytes) -> Catalogue:
         return cls(**json.loads(data))
 
+    def _number(self, url: str) -> int | None:
+        if len(url) > MAX_URL or not ada_url.check_url(url):
+            return None
+        url = ada_url.normalize_url(url)  # so that no ../ leads out of the folder
+        key = scope.page_key(url)
+        number = self.numbers.get(key)
+        if number is None:
+            if not scope.lies_in(url, self.base) or not scope.is_page(url):
+                return None
+            number = self.numbers[key] = len(self.urls)
+            self.urls.append(url)
+            self.titles.append("")
+            self.mentions.append(0)
+            self._add(number, scope.path_below(url, self.base), "", "")
+        elif self.urls[number].endswith(".md"):
+            self.urls[number] = url  # the page itself is better than its twin
+        return number
+
     def _add(self, page: int, heading: str, text: str, fragment: str) -> None:
         entry = len(self.pages)
         if entry >= MAX_ENTRIES:
@@ -103,7 +120,7 @@ class Catalogue:
             self._new_places[term] += entry, count
         self.pages.append(page)
         self.headings.append(" ".join(heading.split())[:MAX_HEADING])
-        self.fragments.append(fragment)
+        self.fragments.append(fragment if len(fragment) <= MAX_FRAGMENT else "")
         self.lengths.append(counts.total())
         self.mentions[page] += self.lengths[-1]
 

@@ -9,8 +9,10 @@ from typing import TypeVar
 
 from webtools.base.errors import WebError
 from webtools.net.client import Client, Trail
-from webtools.net.policy import Policy, Target
+from webtools.net.policy import Policy, Target, parse
 from webtools.net.reply import Reply
+from webtools.pages import sources
+from webtools.pages.content import Content
 from webtools.pages.visit import Visit
 from webtools.search.site import scope
 from webtools.search.site.robots import Robots
@@ -33,12 +35,36 @@ class Crawl(Client):
         self.visit = replace(visit, client=self, rules=rules)
         self.requests_left = MAX_REQUESTS
         self.robots: dict[str, Robots] = {}  # by origin
+        self.only_origin = ""  # once set, no redirect may leave it
+        self.trails: list[Trail] = []  # of the pages and files that were fetched through it
         self.stopped = ""  # why the site is asked no more
         self.late = False  # whether some work was given up for lack of time
 
     def allows(self, url: str) -> bool:
         robots = self.robots.get(scope.origin_of(url))
         return not robots or robots.allows(url)
+
+    async def page(self, url: str) -> Content:
+        """A page with its bytes, which a snapshot lacks. Raises WebError."""
+        visit = self.visit.branch()
+        try:
+            return await sources.fetch(parse(url), visit)
+        finally:
+            self.trails += visit.trails
+            # What a public page says must not lead to a private host.
+            self.visit.public_only |= any(trail.public_only for trail in visit.trails)
+
+    async def fetch(self, url: str) -> Reply:
+        """The reply, whatever its status."""
+        visit = self.visit.branch()
+        reply = await visit.get(url)
+        self.trails += visit.trails
+        return reply
+
+    async def file(self, url: str) -> Reply | None:
+        """A file that the site may lack."""
+        reply = await self.fetch(url)
+        return reply if reply.status == HTTPStatus.OK else None
 
     async def exchange(
         self,
@@ -52,6 +78,8 @@ class Crawl(Client):
         async with self._turns:
             if self.stopped:
                 raise WebError("blocked", f"{self.stopped} Try again later.")
+            if not target.url.startswith(self.only_origin):
+                raise WebError("refused", "The page leads out of the site.")
             if not self.allows(target.url):
                 raise WebError("refused", "The site's robots.txt rules the page out.")
             if not self.requests_left:

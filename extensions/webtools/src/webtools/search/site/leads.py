@@ -5,6 +5,7 @@ needs all of the query's words.
 """
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -15,7 +16,17 @@ from webtools.search.site import scope
 from webtools.search.site.catalogue import NAME, Catalogue, terms_of
 
 WORD_LIST_WEIGHT = 2  # of a source that lists each page's words, beside the two BM25 scores
+HISTORY_WEIGHT = 0.6  # see `standing`
 K1, B = 1.2, 0.5
+
+_HISTORY_PATH = re.compile(
+    r"(?i)/(change_?-?log|changes\b|what_?-?s_?-?new|rel(ease)?_?-?(notes|log)|releases?[/.-]"
+    r"|history/|news\b|[\d.]+-announce)"
+)
+_HISTORY_WORDS = re.compile(
+    r"(?i)\d\.\d|\b(changelog|change[ds]|new in|s new|release|version|deprecat|upgrad"
+    r"|removed|added)"
+)
 
 Scores = defaultdict[int, float]  # by page
 
@@ -39,6 +50,8 @@ def best_leads(catalogues: Sequence[Catalogue], query: str, within: str, count: 
         scores, entries = pages.score(phrasing)
         _add_scaled(totals, scores)
         best_entries = entries | best_entries
+    for page in totals:
+        totals[page] *= standing(pages.urls[page], query)
     found: list[Lead] = []
     for page, score in sorted(totals.items(), key=lambda item: -item[1]):
         if len(found) == count:
@@ -49,6 +62,15 @@ def best_leads(catalogues: Sequence[Catalogue], query: str, within: str, count: 
             fragment = catalogue.fragments[entry] if catalogue else ""
             found.append(Lead(pages.urls[page], score, pages.titles[page], heading, fragment))
     return [lead._replace(score=lead.score / found[0].score) for lead in found]
+
+
+def standing(url: str, query: str) -> float:
+    """A record of changes has every word of its manual, but tells how things once were."""
+    if _HISTORY_PATH.search(url, url.find("/", len("https://"))) and not _HISTORY_WORDS.search(
+        query
+    ):
+        return HISTORY_WEIGHT
+    return 1
 
 
 def most_mentioned(catalogues: Sequence[Catalogue], within: str, count: int) -> list[Lead]:

@@ -1,11 +1,8 @@
-"""What links, llms.txt and sitemaps say about a site's pages."""
+"""What the links of a page or of llms.txt say about a site's pages."""
 
 import re
-import zlib
 from collections.abc import Iterator, Sequence
-from html import unescape
 
-from webtools.base.limits import MAX_TEXT
 from webtools.document import Block, Document
 from webtools.document.links import LINK, Links
 from webtools.search.site import scope
@@ -13,14 +10,16 @@ from webtools.search.site.catalogue import Catalogue
 
 MAX_CONTEXT = 300  # characters; the rest of a longer line says little about its link
 MAX_CONTENTS_PAGES = 3
+LANDING_LINKS = 8  # a start page that leads to fewer pages is a landing page
 
 _CONTENTS_WORDS = re.compile(
     r"(?i)(full |complete |general |alphabetical )?((table of )?contents|index|site ?map|docs"
-    r"|documentation|(see )?all (items|classes|pages|packages|modules)\b.{0,20}|reference|guides?)"
+    r"|documentation|reference|guides?"
+    r"|(see )?all (\S+ )?(items|classes|pages|packages|modules)\b.{0,20})"
 )
-_CONTENTS_NAME = re.compile(r"/(contents|toc|all|index-all|bookindex|sitemap)(\.html|/)?$")
-_LOCATION = re.compile(rb"<(?:\w+:)?loc>\s*(?:<!\[CDATA\[)?([^<\s\]]+)")
-_GZIP_BITS = 31
+_CONTENTS_NAME = re.compile(
+    r"/(contents|toc|index-all|allclasses[\w-]*|overview-tree|bookindex|sitemap)(\.html|/)?$"
+)
 
 
 def add_links(catalogue: Catalogue, document: Document, roots: Sequence[str] = ()) -> None:
@@ -40,9 +39,12 @@ def add_links(catalogue: Catalogue, document: Document, roots: Sequence[str] = (
 
 
 def contents_pages(document: Document, within: str) -> list[str]:
-    """The pages that a start page calls its contents, index or the like."""
+    """The pages that a start page calls its contents, index or the like.
+
+    A landing page has no menu, but the few pages that it leads to have.
+    """
     resolver = Links(document.url)
-    named, worded = [], []
+    named, worded, pages = [], [], []
     for block in document.blocks:
         for words, url in _links(block, resolver):
             address = url.partition("#")[0]
@@ -52,20 +54,13 @@ def contents_pages(document: Document, within: str) -> list[str]:
                 named.append(address)
             elif _CONTENTS_WORDS.fullmatch(words.strip()):
                 worded.append(address)
+            elif scope.is_page(address):
+                pages.append(address)
+    if len(set(pages)) < LANDING_LINKS:
+        worded += pages
     own = scope.page_key(document.url)
     others = {scope.page_key(url): url for url in named + worded if scope.page_key(url) != own}
     return list(others.values())[:MAX_CONTENTS_PAGES]
-
-
-def read_sitemap(data: bytes) -> tuple[list[str], list[str]]:
-    """The pages that a sitemap lists or, if it lists other sitemaps, those."""
-    if data.startswith(b"\x1f\x8b"):
-        try:
-            data = zlib.decompressobj(_GZIP_BITS).decompress(data, MAX_TEXT)
-        except zlib.error:
-            return [], []
-    urls = [unescape(url.decode(errors="replace")) for url in _LOCATION.findall(data)]
-    return ([], urls) if b"sitemapindex" in data[:2000] else (urls, [])
 
 
 def _links(block: Block, resolver: Links) -> Iterator[tuple[str, str]]:

@@ -8,6 +8,7 @@ _NOT_A_PAGE = re.compile(
     r"\.(png|jpe?g|gif|svg|webp|ico|css|m?js|json|xml|rss|atom|woff2?|ttf|mp[34]|webm|zip|tar|gz"
     r"|tgz|bz2|xz|whl|exe|dmg|epub|pdf|inv|rs\.html)$"
     r"|/(all|print|search|404|toc|genindex[^/]*|py-modindex|index-all|allclasses[^/]*|bookindex"
+    r"|(overview|package)-tree|package-use"
     r"|llms(-\w+)?)(\.html|\.txt|/)?$"
     r"|/(_modules|_sources|_static|_downloads|class-use|index-files)/",
     re.IGNORECASE,
@@ -32,6 +33,17 @@ def origin_of(url: str) -> str:
     return "/".join(url.split("/", 3)[:3]) + "/"
 
 
+def moved_to(origin: str, url: str) -> str:
+    """The same path on another host."""
+    return origin + "".join(url.split("/", 3)[3:])
+
+
+def names_file(url: str) -> bool:
+    """As opposed to a folder, or a folder's own page."""
+    name = url.partition("?")[0].rpartition("/")[2]
+    return bool(_FILE_NAME.search(name)) and not name.startswith("index.")
+
+
 def folder_of(url: str) -> str:
     """The folder that a URL names or, if it names a file, lies in. It ends in a slash."""
     address = re.split("[?#]", url, maxsplit=1)[0]
@@ -43,6 +55,14 @@ def parent_of(url: str) -> str:
     """The folder above a page or a folder; for the top one, itself."""
     address = re.split("[?#]", url, maxsplit=1)[0].removesuffix("/index.html").rstrip("/")
     return max(address.rpartition("/")[0] + "/", origin_of(url), key=len)
+
+
+def parents_of(url: str, count: int) -> list[str]:
+    """At most `count` folders above a URL: the nearest ones, and last the host's top folder."""
+    parents = [parent_of(url)]
+    while len(parents) < count - 1:
+        parents.append(parent_of(parents[-1]))
+    return list(dict.fromkeys([*parents, origin_of(url)]))
 
 
 def lies_in(url: str, folder: str) -> bool:

@@ -1,25 +1,29 @@
-"""One search: read the pages that the catalogue favours, and rank their passages."""
+"""One search: read the pages that the catalogue favours, until one answers or the limits end it."""
 
 from dataclasses import dataclass, field
 
 from webtools.base.errors import NeedsLogin, WebError
 from webtools.base.text import MAX_TITLE, one_line
+from webtools.conversion.parcels import Parcel
 from webtools.net.policy import parse
 from webtools.pages.loader import Loader
 from webtools.pages.snapshots import Snapshot
 from webtools.search.provider import Hit, Query
 from webtools.search.searcher import Answer
-from webtools.search.site import jobs, scope
+from webtools.search.site import jobs, ranking, scope
 from webtools.search.site.crawl import Crawl
-from webtools.search.site.discovery import Site
+from webtools.search.site.kept import Site
 from webtools.search.site.leads import Lead
+from webtools.search.site.ranking import Ranked, Ranking
 
 # Pages to read in each round. After the first, the links of those read lead to more.
-ROUNDS_WITH_TEXT = (6,)
-ROUNDS = (6, 6)
+ROUNDS = (5, 7, 6)
+ROUNDS_WITH_TEXT = (5, 4)  # such a catalogue is seldom far wrong
+DECISIVE = 0.55  # a match this strong ends the search
 ROUND_SHARE = 0.6  # of the time left
+LEAST_TIME = 0.5  # the share of the timeout that must be left for another round
 MAX_LEADS = 60  # enough to fill the rounds although robots.txt rules many out
-LEAST_SCORE = 0.2  # of the best hit's; a page below it only has some word of the query
+LEAST_SCORE = 0.4  # of the best hit's; a page below it only has some word of the query
 
 
 @dataclass
@@ -28,110 +32,138 @@ class SiteSearch:
     query: Query
     crawl: Crawl
     loader: Loader
-    _read: dict[str, Snapshot] = field(default_factory=dict)  # by the page's key
+    _leads: list[Lead] = field(default_factory=list)
+    # By the pages' keys:
+    _read: dict[str, Snapshot] = field(default_factory=dict)
+    _failures: dict[str, WebError] = field(default_factory=dict)
     _tried: set[str] = field(default_factory=set)
-    _failures: list[WebError] = field(default_factory=list)
     _ruled_out: bool = False
 
     async def run(self) -> Answer:
-        leads: list[Lead] = []
-        rounds = list(ROUNDS_WITH_TEXT if self.site.has_text else ROUNDS)
-        rounds[-1] += max(self.query.max_results - Query.max_results, 0)
-        for count in rounds:
-            leads = await self._leads()
-            await self._read_best(leads, count)
-        hits, snapshots, sure = await self._hits(leads)
-        if not self._read:
-            hits = [_unread_hit(lead) for lead in leads if lead.score >= LEAST_SCORE]
-            if not hits and self._failures:
-                raise self._failures[0]
+        site = self.site
+        self.crawl.only_origin = scope.origin_of(site.folder)
+        ranked = await self._read_and_rank()
+        pages = list(self._read.values())
+        hits, snapshots = [], {}
+        for each in ranked.pages:
+            if each.score >= LEAST_SCORE * ranked.pages[0].score:
+                hits.append(self._hit(each, pages[each.page]))
+                snapshots[hits[-1].url] = pages[each.page]
+        if not pages:
+            hits = self._unread_hits()
+        known = f"{max(site.page_count, len(pages)):,} pages known from its {site.source}"
+        where = f"{site.folder} itself: read {len(pages)} of the {known}"
+        notes = self._notes(is_weak=bool(ranked.pages) and not ranked.sure)
         hits = hits[: self.query.max_results]
-        site, count = self.site, len(self._read)
-        known = f"{max(site.page_count, count):,} pages known from its {site.source}"
-        where = f"{site.folder} itself: read {count} of the {known}"
-        return Answer(hits, "site", self._notes(hits, sure), where=where, snapshots=snapshots)
+        return Answer(hits, "site", notes, where=where, snapshots=snapshots)
 
-    async def _leads(self) -> list[Lead]:
-        site, pages = self.site, [each.content.converted.parcel for each in self._read.values()]
-        return await self.crawl.visit.run(
-            jobs.choose, site.catalogue, pages, self.query.text, site.folder, MAX_LEADS
-        )
+    async def _read_and_rank(self) -> Ranking:
+        site, crawl, text = self.site, self.crawl, self.query.text
+        rounds = list(ROUNDS_WITH_TEXT if site.has_text else ROUNDS)
+        if self.query.max_results > Query.max_results:  # the caller wants many hits
+            rounds[0] = self.query.max_results
+        ranked = Ranking([])
+        least_seconds = LEAST_TIME * crawl.visit.settings.timeout
+        for count in rounds:
+            self._leads = await crawl.visit.run(
+                jobs.choose, site.catalogue, self._parcels(), text, site.folder, MAX_LEADS
+            )
+            if await self._read_best(min(count, crawl.requests_left)):
+                scores = {scope.page_key(lead.url): lead.score for lead in reversed(self._leads)}
+                of_read = [scores.get(key, 0) for key in self._read]
+                ranked = await crawl.visit.run(ranking.rank, self._parcels(), of_read, text)
+            if (
+                ranked.strength >= DECISIVE
+                or crawl.stopped
+                or crawl.visit.seconds_left() < least_seconds
+            ):
+                break
+        return ranked
 
-    async def _read_best(self, leads: list[Lead], count: int) -> None:
+    def _parcels(self) -> list[Parcel]:
+        return [page.content.converted.parcel for page in self._read.values()]
+
+    async def _read_best(self, count: int) -> bool:
+        """Returns whether it got any page that is new."""
         chosen: list[str] = []
-        for lead in leads:
+        for lead in self._leads:
             key = scope.page_key(lead.url)
             if len(chosen) == count or key in self._tried:
                 continue
             self._tried.add(key)
             if self.crawl.allows(lead.url):
                 chosen.append(lead.url)
-            else:
+            elif lead.score:
                 self._ruled_out = True
-        for url, snapshot in zip(
-            chosen, await self.crawl.gather(map(self._load, chosen), ROUND_SHARE), strict=True
-        ):
-            known = [each.content.url for each in self._read.values()]
-            if snapshot and snapshot.content.url not in known:
-                self._read[scope.page_key(url)] = snapshot
+        before = len(self._read)
+        pages = await self.crawl.gather(map(self._load, chosen), ROUND_SHARE)
+        for url, page in zip(chosen, pages, strict=True):
+            # Redirects, and hosts that answer any path, give one text under several addresses.
+            texts = {each.content.converted.text_digest for each in self._read.values()}
+            if page and page.content.converted.text_digest not in texts:
+                self._read[scope.page_key(url)] = page
+        return len(self._read) > before
 
     async def _load(self, url: str) -> Snapshot | None:
+        crawl = self.crawl
         try:
-            snapshot = await self.loader.load(parse(url), self.crawl.visit.branch())
+            page = await self.loader.load(parse(url), crawl.visit.branch())
         except WebError as error:
-            self._failures.append(error)
+            self._failures[scope.page_key(url)] = error
             if error.kind == "blocked" and not isinstance(error, NeedsLogin):
-                self.crawl.stopped = (
-                    self.crawl.stopped or "The site answered with a check for bots."
-                )
+                crawl.stopped = crawl.stopped or "The site answered with a check for bots."
             raise
         # A redirect may lead into another version of the manual.
-        return snapshot if scope.lies_in(snapshot.content.url, self.site.folder) else None
+        return page if scope.lies_in(page.content.url, self.site.folder) else None
 
-    async def _hits(self, leads: list[Lead]) -> tuple[list[Hit], dict[str, Snapshot], bool]:
-        scores = {scope.page_key(lead.url): lead.score for lead in reversed(leads)}
-        pages = list(self._read.values())
-        ranked, sure = await self.crawl.visit.run(
-            jobs.rank,
-            [page.content.converted.parcel for page in pages],
-            [scores.get(key, 0) for key in self._read],
-            self.query.text,
-        )
-        hits, snapshots = [], {}
-        for each in ranked:
-            if each.score < LEAST_SCORE * ranked[0].score:
-                break
-            page = pages[each.page]
-            url = _with_fragment(page.content.url, each.fragment)
-            title = page.about.title or scope.path_below(page.content.url, self.site.folder)
-            if each.section and each.section not in title:
-                title = f"{each.section} · {title}"
-            hits.append(Hit(one_line(title, MAX_TITLE), url, each.snippet))
-            snapshots[url] = page
-        return hits, snapshots, sure
+    def _hit(self, ranked: Ranked, page: Snapshot) -> Hit:
+        title = page.about.title or scope.path_below(page.content.url, self.site.folder)
+        if ranked.section and ranked.section not in title:
+            title = f"{ranked.section} · {title}"
+        url = _with_fragment(page.content.url, ranked.fragment)
+        return Hit(one_line(title, MAX_TITLE), url, ranked.snippet)
 
-    def _notes(self, hits: list[Hit], sure: bool) -> list[str]:
-        crawl, notes = self.crawl, []
+    def _unread_hits(self) -> list[Hit]:
+        """What the catalogue alone says, when no page could be read."""
+        gone = {key for key, error in self._failures.items() if error.kind == "http"}
+        hits = [
+            Hit(
+                one_line(lead.title or lead.heading, MAX_TITLE),
+                _with_fragment(lead.url, lead.fragment),
+                one_line(lead.heading, MAX_TITLE),
+            )
+            for lead in self._leads
+            if lead.score >= LEAST_SCORE and scope.page_key(lead.url) not in gone
+        ]
+        if hits:
+            return hits
+        # A search that could read nothing has not shown that the site lacks the words.
+        for error in self._failures.values():
+            raise error
+        if self.crawl.stopped or self.crawl.late:
+            raise WebError("blocked" if self.crawl.stopped else "timeout", self._ending())
+        if self._leads:
+            cause = "The site's robots.txt rules its pages out, so it is not searched."
+            raise WebError("blocked", f"{cause} Read its pages by their links.")
+        return []
+
+    def _ending(self) -> str:
+        return f"The search ended early. {self.crawl.stopped or 'The site was slow.'}"
+
+    def _notes(self, *, is_weak: bool) -> list[str]:
+        notes = []
         if self._ruled_out:
             notes.append("Its robots.txt rules some pages out.")
-        if crawl.stopped or crawl.late:
-            notes.append(f"The search ended early. {crawl.stopped or 'The site was slow.'}")
+        if self.crawl.stopped or self.crawl.late:
+            notes.append(self._ending())
         elif self._failures:
             notes.append(f"Pages that could not be read: {len(self._failures)}.")
         if self.query.recency:
             notes.append("Not applied: recency.")
-        if hits and self._read and not sure:
+        if is_weak:
             retry = "Try the site's likely words or names, in 2-3 phrasings parted by ';'."
             notes.append(f"Weak match: these may not answer the query. {retry}")
         return notes
-
-
-def _unread_hit(lead: Lead) -> Hit:
-    """What the catalogue alone says of a page."""
-    url = _with_fragment(lead.url, lead.fragment)
-    return Hit(
-        one_line(lead.title or lead.heading, MAX_TITLE), url, one_line(lead.heading, MAX_TITLE)
-    )
 
 
 def _with_fragment(url: str, fragment: str) -> str:

@@ -1,0 +1,91 @@
+"""Which of the pages that a search has read answer its query. This runs in a reader."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from typing import NamedTuple
+
+from webtools import reading
+from webtools.base.settings import MIN_CHARS
+from webtools.base.text import one_line
+from webtools.conversion.parcels import Parcel
+from webtools.document import Block, Document
+from webtools.search.site.leads import standing
+
+PASSAGE_WEIGHTS = (1, 0.3, 0.09)  # of a page's best passage, its second and its third
+LEAD_WEIGHT = 0.5  # of the catalogue's opinion, beside the passages'
+MAX_SNIPPET = 200
+MAX_SECTION = 80
+
+
+class Ranked(NamedTuple):
+    page: int  # its place among those that were ranked
+    score: float
+    section: str  # the heading above its best passage
+    fragment: str
+    snippet: str
+
+
+class Ranking(NamedTuple):
+    pages: list[Ranked]  # those that have a passage for the query, the best first
+    sure: bool = False  # whether the best one matches
+    strength: float = 0  # how well it does, from 0 to 1
+
+
+def rank(pages: list[Parcel], lead_scores: list[float], query: str) -> Ranking:
+    """The pages' passages are ranked in one document, so that their scores can be compared."""
+    documents = [page.unpack(Document.from_json) for page in pages]
+    joined, firsts = _joined(documents)
+    whole = joined.whole
+    passages: defaultdict[int, list[reading.Passage]] = defaultdict(list)
+    for passage in reading.rank(joined, query):
+        passages[bisect_right(firsts, whole.block_at(passage.start)) - 1].append(passage)
+    if not passages:
+        return Ranking([])
+
+    def worth(page: int) -> float:
+        best = zip(PASSAGE_WEIGHTS, passages[page], strict=False)
+        total = sum(weight * passage.score for weight, passage in best)
+        return total * standing(documents[page].url, query)
+
+    top = max(map(worth, passages))
+    ranked = []
+    for page, (best, *_) in passages.items():
+        score = worth(page) / top + LEAD_WEIGHT * lead_scores[page]
+        body, last = whole.block_at(best.start), whole.block_at(best.end - 1)
+        while body < last and joined.blocks[body].kind == "heading":
+            body += 1
+        snippet = one_line(whole.text[max(best.start, whole.starts[body]) : best.end], MAX_SNIPPET)
+        ranked.append(
+            Ranked(page, score, *_section(joined.blocks[firsts[page] : body + 1]), snippet)
+        )
+    ranked.sort(key=lambda each: -each.score)
+    view = reading.ask(documents[ranked[0].page], query, MIN_CHARS)
+    return Ranking(ranked, view.match == "sure", view.score)
+
+
+def _joined(documents: list[Document]) -> tuple[Document, list[int]]:
+    """The main content of all, and the index of each one's first block."""
+    blocks: list[Block] = []
+    firsts = []
+    for document in documents:
+        firsts.append(len(blocks))
+        main = [block for block in document.blocks if block.main and block.kind != "page"]
+        if not main or main[0].kind != "heading" or main[0].level > 1:
+            blocks.append(Block("heading", document.title or "-", 1))  # ends the page before
+        blocks += main
+    return Document("", blocks), firsts
+
+
+def _section(blocks: list[Block]) -> tuple[str, str]:
+    """The heading or term that a page's `blocks` end under, and its fragment."""
+    depth = blocks[-1].level
+    first_heading = next((block for block in blocks if block.kind == "heading"), None)
+    for block in reversed(blocks):
+        if block is first_heading:  # the page's own title
+            break
+        if block.kind == "heading":
+            depth = 0
+        is_above = block.kind == "heading" or (block.kind == "term" and block.level <= depth)
+        if is_above and block.anchors:
+            return one_line(block.plain, MAX_SECTION), block.anchors[0]
+    return "", ""
