@@ -170,6 +170,34 @@ def test_an_unknown_fragment_says_so():
     assert "no #nowhere" in view.notes[0] and view.text.startswith("# Manual")
 
 
+def test_a_section_that_is_shown_whole_says_so():
+    document = page('<h2 id="two">Two</h2><p>Second.')
+    assert "whole section" in reading.read_on(document, 4000, fragment="two").notes[0]
+    assert "whole section" not in reading.read_on(document, 300, fragment="end").notes[0]
+
+
+@pytest.mark.parametrize(
+    ("fragment", "first"),
+    [
+        (":~:text=boils%20WATER", "## One"),
+        (":~:text=pot-,boils%20water", "## Two"),
+        (":~:text=boils,-water%20slowly", "## Two"),
+        ("two:~:text=nowhere", "## Two"),
+    ],
+)
+def test_a_text_fragment_opens_its_text(fragment, first):
+    document = page(
+        '<h2>One</h2><p>A kettle boils water.<h2 id="two">Two</h2><p>A pot boils water slowly.'
+    )
+    assert reading.read_on(document, 300, fragment=fragment).text.startswith(first)
+
+
+def test_the_outline_of_a_long_pdf_is_its_bookmarks():
+    blocks = [Block("page", "", 1), Block("paragraph", "Words. " * 500)]
+    document = Document("", blocks, page_count=900, bookmarks=[(1, "Pumps", 400)])
+    assert reading.read_on(document, 1000).text.endswith("Outline:\n- Pumps (page=400)")
+
+
 def test_a_line_fragment_opens_those_lines():
     source = "".join(f"line {n}\n" for n in range(1, 50)).encode()
     document = webtools.convert(source, "https://example.com/a.c", "text/plain")

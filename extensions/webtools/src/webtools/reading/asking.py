@@ -13,7 +13,7 @@ from webtools.reading.outline import Outline
 from webtools.reading.ranking import Ranking
 from webtools.reading.selection import select
 from webtools.reading.view import View, next_offset
-from webtools.reading.window import window
+from webtools.reading.window import Window, window
 
 # A miss should cost little:
 OUTLINE_CHARS = 400  # for the outline, when nothing matches
@@ -85,7 +85,7 @@ def _search(
         ranking = Ranking(layout, query, (part.start, part.end), full=full)
         name = f"#{one_line(fragment, 80)}"
         if ranking.match != "none":
-            return part, ranking, [f"Only {name} was searched."]
+            return part, ranking, [part.note or f"Only {name} was searched."]
         notes.append(f"Nothing in {name} matches, so the whole page was searched.")
     elif not part and (lacking := not_found(fragment)):
         notes.append(f"{lacking}, so all of it was searched.")
@@ -98,22 +98,24 @@ def _reply(
 ) -> View:
     layout, budget = excerpts.layout, excerpts.budget
     document = layout.document
-    if (text := _whole_text(excerpts, part, ranking, full)) is not None:
-        return View(text, next_offset(document, part.end), [f"Shown: the whole {part.noun}."])
+    if shown := _all_of(excerpts, part, ranking, full):
+        notes = [f"Shown: the whole {part.noun}.", *shown.notes(part.start)]
+        return View(shown.text.rstrip(), next_offset(document, part.end), notes)
     if ranking.match == "none":
         outline = Outline(layout, min(budget, OUTLINE_CHARS), part.start, part.end, full=full)
         return View(outline.text(), None)
     if ranking.match == "weak":
         room = FAINT_CHARS if ranking.sureness < FAINT else WEAK_CHARS
         excerpts = Excerpts(layout, min(budget, room), style)
-    text, end = select(excerpts, ranking)
+    chosen = select(excerpts, ranking)
     pages = document.page_count
     size = f"{pages} pages" if pages else f"{len(layout.whole.text)} characters"
-    note = f"Shown: the best passages of {size}. To read on, pass an offset."
-    return View(text, next_offset(document, end), [note])
+    hint = "Each section shown is whole." if chosen.is_whole else "To read on, pass an offset."
+    note = f"Shown: the best passages of {size}. {hint}"
+    return View(chosen.text, next_offset(document, chosen.end), [note])
 
 
-def _whole_text(excerpts: Excerpts, part: Part, ranking: Ranking, full: bool) -> str | None:
+def _all_of(excerpts: Excerpts, part: Part, ranking: Ranking, full: bool) -> Window | None:
     """All of the part, if it fits. That is its main content, unless a best passage lies outside."""
     layout, whole = excerpts.layout, excerpts.whole
     if layout.document.in_parts:
@@ -125,7 +127,7 @@ def _whole_text(excerpts: Excerpts, part: Part, ranking: Ranking, full: bool) ->
         shown = window(writer, part.start, part.end, excerpts.budget, full=full)
         if shown.end < part.end:
             return None
-    return shown.text.rstrip()
+    return shown
 
 
 def _doubts(ranking: Ranking, part: Part) -> list[str]:

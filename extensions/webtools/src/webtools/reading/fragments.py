@@ -17,6 +17,7 @@ class Part(NamedTuple):
     start: int
     end: int
     noun: str = "section"  # empty for a part that has no natural end
+    note: str = ""  # if it is not quite what was asked for
 
 
 def find_part(layout: Layout, fragment: str) -> Part | None:
@@ -28,8 +29,8 @@ def find_part(layout: Layout, fragment: str) -> Part | None:
     if not anchor:
         return None
     document, name = layout.document, unquote(anchor)
-    if name.startswith("/") and (span := _pointed_at(document, name)):
-        return Part(*span, "node")
+    if name.startswith("/") and (part := _pointed_at(document, name)):
+        return part
     lines = re.fullmatch(_LINES, name)
     if lines and document.blocks and document.blocks[0].kind == "verbatim":
         first, last = sorted((int(lines[1]), int(lines[2] or lines[1])))
@@ -63,18 +64,22 @@ def _quoted(layout: Layout, directive: str) -> Part | None:
     return None
 
 
-def _pointed_at(document: Document, pointer: str) -> Span | None:
-    """The node that a JSON Pointer names."""
-    keys = [key.replace("~1", "/").replace("~0", "~") for key in pointer.split("/")[1:]]
-    matched = 0
+def _pointed_at(document: Document, pointer: str) -> Part | None:
+    """The node that a JSON Pointer names, or else the last one on its way."""
+    steps = pointer.split("/")[1:]
+    keys = [step.replace("~1", "/").replace("~0", "~") for step in steps]
+    found, depth = None, 0
     for node in document.nodes:
-        if node.depth <= matched:
+        if node.depth <= depth or depth == len(keys):
             break
-        if node.depth == matched + 1 and node.key == keys[matched]:
-            matched += 1
-            if matched == len(keys):
-                return node_start(document.whole.text, node), node.end
-    return None
+        if node.depth == depth + 1 and node.key == keys[depth]:
+            found, depth = node, node.depth
+    if not found:
+        return None
+    note = ""
+    if depth < len(keys):
+        note = f"The pointer could be followed only to /{one_line('/'.join(steps[:depth]), 80)}."
+    return Part(node_start(document.whole.text, found), found.end, "node", note)
 
 
 def _anchored(layout: Layout, names: set[str]) -> Part | None:

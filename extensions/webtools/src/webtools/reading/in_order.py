@@ -10,7 +10,6 @@ from webtools.reading.view import View, next_offset, total_chars
 from webtools.reading.window import Window, window
 
 OUTLINE_SHARE = 5  # an outline takes at most a fifth of a page's budget
-MUCH_SKIPPED = 1000  # characters; also a third of what was passed over or shown
 
 
 def read_on(
@@ -25,11 +24,12 @@ def read_on(
 ) -> View:
     """The text in order: from an offset, a PDF's page, a fragment's part, or the top."""
     layout, whole = Layout.of(document), document.whole
-    notes = []
+    notes: list[str] = []
     part = Part(whole.page_start(page) if page else whole.position(offset), len(whole.text), "")
     if fragment and not (offset or page):
         if named := find_part(layout, fragment):
             part = named
+            notes += filter(None, [part.note])
             full = full or not whole.blocks[whole.block_at(part.start)].main
         elif lacking := not_found(fragment):
             notes.append(f"{lacking}; this is its start.")
@@ -53,9 +53,7 @@ def read_on(
         notes.append(f"Shown: {extent}. Continue with offset={view.next_offset}, or pass a query.")
     elif part.start or offset or page:
         notes.append(f"Shown: {extent}, the end.")
-    if shown.skipped >= max(MUCH_SKIPPED, (shown.end - part.start) // 3):
-        skipped = f"{shown.skipped} characters of menus, sidebars or comments were left out"
-        notes.append(f"{skipped}; full=true shows them.")
+    notes += shown.notes(part.start)
     return view
 
 

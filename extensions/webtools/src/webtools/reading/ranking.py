@@ -144,10 +144,10 @@ class Ranking:
             found.matches, found.share = True, 1
         elif question.code:
             found.matches, found.share = True, max(near, CODE_SHARE)
-        elif not found.matches and scores.is_in_a_title():
+        elif not found.matches and scores.titles.single_out(first):
             found.matches = near >= NEAR_SHARE
             found.share = min(near, NEAR_SHARE)
         section = self._layout.sections.at(self._layout.passages.starts[first])
-        if section in scores.titled:
+        if section in scores.titles.asked_for:
             found.titled = [(section.start, section.end)]
         return found

@@ -54,6 +54,14 @@ class Runs:
         framed = self._framed(self.spans)
         return "\n\n".join(head + self._body(run)[0] + foot for head, run, foot in framed)
 
+    def are_whole(self) -> bool:
+        """Whether each run is one or more whole sections."""
+        for _, (start, _), mark in self._framed(self.spans):
+            around = self._around(start)
+            if mark or not around or around[0].start != start:
+                return False
+        return True
+
     def _without_slivers(self, span: Span) -> Span:
         start, end = span
         if (unit := self.unit(start)) and start - unit[0] <= SLIVER:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 from webtools.reading.excerpts import Excerpts
 from webtools.reading.passages import LONG, TITLE_KINDS
@@ -20,8 +21,13 @@ LATER_SHARE = 0.35  # for any but the best passages, with what they bring
 MAX_ITEMS_BACK = 200  # how far above a nested item its parent is looked for
 
 
-def select(excerpts: Excerpts, ranking: Ranking) -> tuple[str, int]:
-    """The text of the reply, and where its last run ends."""
+class Chosen(NamedTuple):
+    text: str
+    end: int  # of the last run
+    is_whole: bool = False  # whether every run is whole sections
+
+
+def select(excerpts: Excerpts, ranking: Ranking) -> Chosen:
     selection = _Selection(excerpts)
     best, *later = ranking.turns()
     shown = [index for index in best if selection.show(index, excerpts.budget // len(best))]
@@ -47,7 +53,8 @@ def select(excerpts: Excerpts, ranking: Ranking) -> tuple[str, int]:
         selection.complete(index, excerpts.budget)
     for index in dict.fromkeys(shown):
         selection.go_on(index)
-    return selection.runs.text(), selection.runs.spans[-1][1]
+    runs = selection.runs
+    return Chosen(runs.text(), runs.spans[-1][1], runs.are_whole())
 
 
 class _Selection:
@@ -96,7 +103,7 @@ class _Selection:
             if stop - start <= most and self._ends_well(stop) and self.runs.add((start, stop)):
                 return
 
-    def squeeze(self, index: int) -> tuple[str, int]:
+    def squeeze(self, index: int) -> Chosen:
         """The start of one passage, for a budget that cannot hold it with its marks."""
         excerpts, (start, stop) = self._excerpts, self._with_text(index)
         label = f"§ (offset={self._whole.offset(start)})\n"
@@ -105,7 +112,7 @@ class _Selection:
             label = mark = ""
         end = excerpts.cut(start, stop, self._budget - len(label + mark))
         closing = excerpts.closing(end) if end > start else ""
-        return label + excerpts.write(start, end) + closing + mark, end
+        return Chosen(label + excerpts.write(start, end) + closing + mark, end)
 
     def _ways(self, index: int, most: int) -> Iterator[list[Span]]:
         """The ways to show a passage, the best first."""

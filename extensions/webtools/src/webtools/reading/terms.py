@@ -26,7 +26,7 @@ from webtools.reading.words import (
 )
 
 MAX_TERMS = 60
-ALIKE = 0.7  # the weight of a word that only shares its root, and of a piece of unspaced text
+ALIKE = 0.8  # the weight of a word that only shares its root, and of a piece of unspaced text
 LIKENESS = 0.7  # how far such a word counts as the question's own
 CODE = 1.5  # the factor for code that the text has whole, and for a keyword in its capitals
 PART = 0.5  # the factor for the words within such code, and for the keyword in lower case
@@ -47,6 +47,10 @@ class Term:
     weight: float
     places: list[int]
     likeness: float = 1
+
+    def stands_in(self, spans: Sequence[Span]) -> bool:
+        places = self.places
+        return any(bisect_left(places, start) < bisect_left(places, end) for start, end in spans)
 
 
 @dataclass

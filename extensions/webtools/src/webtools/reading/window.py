@@ -4,12 +4,25 @@ from dataclasses import dataclass
 
 from webtools.reading.excerpts import Excerpts
 
+MUCH_SKIPPED = 1000  # characters; also a third of what was passed over or shown
+# A block that does not fit waits for the next window if it is short, or little room is left.
+SHORT_BLOCK, LITTLE_ROOM = 1 / 3, 1 / 8  # of the budget
+
+_WAITING = ("heading", "term", "page")  # these wait with the text under them
+
 
 @dataclass
 class Window:
     text: str
     end: int
     skipped: int  # characters that the main view left out
+
+    def notes(self, start: int) -> list[str]:
+        """A note if much was left out since `start`."""
+        if self.skipped < max(MUCH_SKIPPED, (self.end - start) // 3):
+            return []
+        what = f"{self.skipped} characters of menus, sidebars or comments"
+        return [f"{what} were left out; full=true shows them."]
 
 
 def window(excerpts: Excerpts, start: int, stop: int, room: int, *, full: bool) -> Window:
@@ -38,25 +51,30 @@ def window(excerpts: Excerpts, start: int, stop: int, room: int, *, full: bool) 
         opening = "" if parts else excerpts.opening(position)
         opening = opening if 2 * len(opening) < room else ""
         room -= len(opening)
-        end, fits = min(end, stop), False
+        end = min(end, stop)
         if end - position <= room:
             text = excerpts.write(position, end) + excerpts.closing(end)
-            fits = (size := excerpts.size(text)) <= room
-        if not fits:
-            # A block that the next window could hold whole waits for it, unless much room is left.
-            if parts and (end - position < excerpts.budget // 3 or room < excerpts.budget // 8):
-                last = blocks[index - 2]
-                if len(parts) > 1 and last.main and last.kind in ("heading", "term", "page"):
-                    parts.pop()  # a heading waits with its text
-                    position = whole.starts[index - 2]
-                break
-            end = max(excerpts.cut(position, end, room), position + (not parts))
-            text = excerpts.write(position, end)
-            if excerpts.size(closed := text + excerpts.closing(end)) <= room:
-                text = closed
-            elif excerpts.size(text) > room:  # one character, which is a link
-                text = whole.text[position:end]
-            return Window("".join([*parts, opening, text]), end, skipped)
-        parts.append(opening + text)
-        position, room = end, room - size
+            if (size := excerpts.size(text)) <= room:
+                parts.append(opening + text)
+                position, room = end, room - size
+                continue
+        is_short = end - position < SHORT_BLOCK * excerpts.budget
+        if not parts or not (is_short or room < LITTLE_ROOM * excerpts.budget):
+            # The first block gives at least one character, so that reading always moves on.
+            end = max(excerpts.cut(position, end, room), position if parts else position + 1)
+            parts += opening, _cut_text(excerpts, position, end, room)
+            position = end
+        elif len(parts) > 1 and blocks[index - 2].main and blocks[index - 2].kind in _WAITING:
+            parts.pop()
+            position = whole.starts[index - 2]
+        break
     return Window("".join(parts), position, skipped)
+
+
+def _cut_text(excerpts: Excerpts, start: int, end: int, room: int) -> str:
+    """The start of a block, with its closing fence and its links if there is room for them."""
+    text = excerpts.write(start, end)
+    for written in (text + excerpts.closing(end), text):
+        if excerpts.size(written) <= room:
+            return written
+    return excerpts.whole.text[start:end]

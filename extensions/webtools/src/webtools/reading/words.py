@@ -17,7 +17,8 @@ _THAI = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # also Lao, Burmese and Khmer
 VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+")
 HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LANGUAGES = {"CYRILLIC": "russian", "ARABIC": "arabic", "DEVANAGARI": "hindi", "GREEK": "greek"}
-# English function words, and other languages' question words: rare in a page, yet telling nothing.
+# English function words, and those of other languages that belong to questions: these can be rare
+# in a page, and yet tell nothing.
 STOP_WORDS = frozenset(
     """a about an and any are as at be been by can cannot could did do does for from has have how
     i if in into is it its many me much my of on or our s should so t than that the their them there
@@ -28,6 +29,8 @@ STOP_WORDS = frozenset(
     quelles quels quoi quais qual quando quale quali perché где зачем как какая какие каким какова
     каковы какое какой каком кем когда кто почему сколько что أي أين كم كيف لماذا ما ماذا متى هل
     कब कहाँ कितना कितनी कितने किन किस किसके किसने कैसे कौन क्या क्यों
+    wodurch wofür wogegen womit heißt ist sind waren wird werden wurde wurden hatte fue fueron
+    был была было были من هو هي التي الذي كان كانت है हैं था थी थे
     """.split()  # noqa: SIM905
 )
 _QUESTION_WORDS = (
