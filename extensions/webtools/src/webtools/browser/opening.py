@@ -8,7 +8,13 @@ from typing import NamedTuple
 from webtools.browser.protocol import ANSWER_SECONDS, Connection, Message
 
 # So tall a window shows most pages whole, which sets off their lazy content at once.
-WINDOW = {"width": 1280, "height": 12_000, "deviceScaleFactor": 1, "mobile": False}
+WINDOW = {
+    "width": 1280,
+    "height": 12_000,
+    "deviceScaleFactor": 1,
+    "mobile": False,
+    "dontSetVisibleSize": True,  # lay it out, but do not paint all of it: that delays every frame
+}
 
 
 class Blank(NamedTuple):

@@ -4,7 +4,7 @@
   const REPEATS = 3; // a delay that has run out so often belongs to a poll or an animation
   const MAX_SCREENS = 4; // to scroll through; a feed has no end
   const WORKER_MS = 2000; // to wait for a new worker's first word
-  const FRAME_MS = 50; // a frame that is out of sight gets no animation frames
+  const FRAME_MS = 50; // an inner frame that is out of sight gets no animation frames
   const LOADING = /^\W*(loading|please wait)\b.{0,30}(\.\.\.|…)\s*$|^\W*loading\W*$/im;
   const PLACEHOLDERS =
     "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=skeleton i], [class*=spinner i]";
@@ -123,7 +123,7 @@
   async function look() {
     await new Promise((resolve) => {
       requestAnimationFrame(() => setTimeout(resolve));
-      setTimeout(resolve, FRAME_MS);
+      if (window !== top) setTimeout(resolve, FRAME_MS);
     });
     const text = drawnText();
     const busy = document.readyState === "loading" || scrollOn() || isWaiting();
