@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import ParamSpec, TypeVar
 
@@ -24,6 +24,8 @@ PASSING_FAULTS = (502, 503, 504)  # a gateway's, which one more try often gets p
 RETRY_SECONDS = 0.3  # unless the reply names a wait
 MAX_RETRY_SECONDS = 3
 
+_ANY_TIME = nullcontext()
+
 
 @dataclass
 class Visit:
@@ -35,6 +37,7 @@ class Visit:
     trails: list[Trail] = field(default_factory=list)  # of every fetch that the page rests on
     notes: list[str] = field(default_factory=list)  # for the reply, also if the page fails
     earlier: Converted | None = None  # what the page was last time, if that is still known
+    turn: AbstractAsyncContextManager[object] = _ANY_TIME  # held while a reader works for it
     _ends: float = 0
 
     @property
@@ -70,7 +73,8 @@ class Visit:
 
     async def run(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Call a module's function in a reader."""
-        return await pool.run(self.seconds_left(), job, *args, **kwargs)
+        async with self.turn:
+            return await pool.run(self.seconds_left(), job, *args, **kwargs)
 
     async def convert(
         self, reply: Reply, amend: Callable[[Document], None] | None = None

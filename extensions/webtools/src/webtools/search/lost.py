@@ -122,9 +122,12 @@ def closest_pages(parcel: Parcel, url: str) -> list[Suggested]:
     }
     titles = dict(zip(catalogue.urls, catalogue.titles, strict=True))
     return [
-        Suggested(one_line(titles[page] or scope.path_below(page, base), MAX_TITLE), page)
-        for page in _best(scores)
+        Suggested(one_line(titles[page] or _name(page), MAX_TITLE), page) for page in _best(scores)
     ]
+
+
+def _name(url: str) -> str:
+    return unquote(scope.page_key(url).rpartition("/")[2])
 
 
 def _best(scores: dict[str, float]) -> list[str]:

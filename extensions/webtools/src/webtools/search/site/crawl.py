@@ -32,7 +32,8 @@ class Crawl(Client):
         self._turns = asyncio.Semaphore(AT_ONCE)
         # The browser would make hundreds of requests.
         rules = replace(visit.rules, settings=replace(visit.settings, browser="off"))
-        self.visit = replace(visit, client=self, rules=rules)
+        # One reader does all the work, since the ranking needs all the pages in one.
+        self.visit = replace(visit, client=self, rules=rules, turn=asyncio.Lock())
         self.requests_left = MAX_REQUESTS
         self.robots: dict[str, Robots] = {}  # by origin
         self.only_origin = ""  # once set, no redirect may leave it

@@ -1,6 +1,8 @@
 """From a site's address to its catalogue: its own index, or else what links to its pages."""
 
+import asyncio
 import time
+from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
 
@@ -16,6 +18,7 @@ from webtools.search.site.robots import Robots
 from webtools.search.site.sitemaps import Sitemaps
 
 TIME_SHARE = 0.6  # of the time left, for each step that the search can do without
+CONTENTS_ROUNDS = (3, 2)  # how many contents pages are read
 MAX_PARENTS = 4  # that are asked for; the host's top folder is always the last
 
 _NO_PAGE = ("http", "unreadable")  # the kinds of error after which the site may still be there
@@ -67,7 +70,7 @@ class Discovery:
             site = await self._from_start(start, folder, scope.origin_of(folder))
             return self._keep(parent, site)
         self._crawl.only_origin = origin
-        return await self._from_links(scope.parent_of(url), [], [])
+        return await self._from_links(scope.parent_of(url), [], origin)
 
     def _kept(self, url: str) -> Site | None:
         if site := self._sites.get(url, self._visit):
@@ -98,16 +101,13 @@ class Discovery:
         """`contents_in` is the folder in which contents pages may lie."""
         await self._read_robots(scope.origin_of(folder))
         self._crawl.only_origin = scope.origin_of(folder)
-        page = start.converted.parcel
-        index, contents = await self._visit.run(
-            jobs.survey, start.data, start.url, page, contents_in
-        )
+        index = await self._visit.run(jobs.find_index, start.data, start.url)
         if index and (site := await self._from_index(index)):
             # One page stands for its whole manual, and so does a folder around the manual.
             if scope.names_file(start.url) or index.root.startswith(folder):
                 return site
             return await self._narrowed(site, folder, index.root)
-        site = await self._from_links(folder, [page], contents)
+        site = await self._from_links(folder, [start.converted.parcel], contents_in)
         if scope.names_file(start.url):
             return site
         return await self._narrowed(site, folder, scope.parent_of(folder))
@@ -136,19 +136,31 @@ class Discovery:
         self._sites.hold(index.url, site)
         return site
 
-    async def _from_links(self, folder: str, pages: list[Parcel], contents: list[str]) -> Site:
-        async def read(url: str) -> Parcel:
-            return (await self._crawl.page(url)).converted.parcel
-
+    async def _from_links(self, folder: str, pages: list[Parcel], contents_in: str) -> Site:
         sitemaps = Sitemaps(self._crawl, folder)
-        steps = [self._llms_txt(folder), *map(read, contents), sitemaps.read()]
-        llms, *others = await self._crawl.gather(steps, TIME_SHARE)
-        pages = [*pages, *filter(None, [*others, llms])]
+        steps = [self._llms_txt(folder), self._add_contents(pages, contents_in), sitemaps.read()]
+        llms, *_ = await self._crawl.gather(steps, TIME_SHARE)
+        if llms:
+            pages.append(llms)
         origin = scope.origin_of(folder)
         catalogue = await self._visit.run(jobs.from_links, origin, pages, sitemaps.listed)
         kinds = {"llms.txt": llms, "sitemap": sitemaps.listed, "links": True}
         source = ", ".join(name for name, found in kinds.items() if found)
         return await self._site(catalogue, folder, source, has_text=False)
+
+    async def _add_contents(self, pages: list[Parcel], within: str) -> None:
+        """Add the pages that list the site's others. They may in turn name a fuller list."""
+
+        async def add(url: str) -> None:
+            with suppress(WebError):
+                pages.append((await self._crawl.page(url)).converted.parcel)
+
+        tried: list[str] = []
+        for count in CONTENTS_ROUNDS:
+            found = await self._visit.run(jobs.contents_pages, pages, within)
+            chosen = [url for url in found if url not in tried][:count]
+            tried += chosen
+            await asyncio.gather(*map(add, chosen))
 
     async def _llms_txt(self, folder: str) -> Parcel | None:
         for place in dict.fromkeys([folder, scope.origin_of(folder)]):

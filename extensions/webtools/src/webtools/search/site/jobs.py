@@ -10,10 +10,12 @@ from webtools.search.site.indexes import Index
 from webtools.search.site.leads import Lead, best_leads, most_mentioned
 
 
-def survey(data: bytes, url: str, page: Parcel, within: str) -> tuple[Index | None, list[str]]:
-    """A start page's index, if it names one, and its contents pages."""
-    index = indexes.find(data.decode(errors="replace"), url)
-    return index, links.contents_pages(page.unpack(Document.from_json), within)
+def find_index(data: bytes, url: str) -> Index | None:
+    return indexes.find(data.decode(errors="replace"), url)
+
+
+def contents_pages(pages: list[Parcel], within: str) -> list[str]:
+    return links.contents_pages([page.unpack(Document.from_json) for page in pages], within)
 
 
 def from_index(index: Index, data: bytes) -> Parcel | None:

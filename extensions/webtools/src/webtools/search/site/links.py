@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from webtools.document import Block, Document
 from webtools.document.links import LINK, Links
@@ -9,16 +10,22 @@ from webtools.search.site import scope
 from webtools.search.site.catalogue import Catalogue
 
 MAX_CONTEXT = 300  # characters; the rest of a longer line says little about its link
-MAX_CONTENTS_PAGES = 3
 LANDING_LINKS = 8  # a start page that leads to fewer pages is a landing page
 
-_CONTENTS_WORDS = re.compile(
-    r"(?i)(full |complete |general |alphabetical )?((table of )?contents|index|site ?map|docs"
-    r"|documentation|reference|guides?"
-    r"|(see )?all (\S+ )?(items|classes|pages|packages|modules)\b.{0,20})"
+# What a site calls the pages that list its other pages...
+_LIST_NAME = re.compile(
+    r"(?i)/(contents|toc|index-all|allclasses[\w-]*|overview-tree|site_?-?map"
+    r"|(book|gen|keyword|concept|class|function)_?-?index)(\.html|/)?$"
 )
-_CONTENTS_NAME = re.compile(
-    r"/(contents|toc|index-all|allclasses[\w-]*|overview-tree|bookindex|sitemap)(\.html|/)?$"
+_LIST_WORDS = re.compile(
+    r"(?i)((full|complete|general|alphabetical|keyword|concept|site) )?"
+    r"((table of )?contents|index|site ?map)"
+    r"|(see |.{0,20}list(ing)? of )?all (\S+ )?"
+    r"(items|classes|pages|packages|modules|documents)\b.{0,20}"
+)
+# ...and those that are likely to have a menu of them.
+_SECTION_WORDS = re.compile(
+    r"(?i)docs|documentation|manual|(api )?reference|api|(user )?guides?|modules|commands"
 )
 
 
@@ -38,29 +45,32 @@ def add_links(catalogue: Catalogue, document: Document, roots: Sequence[str] = (
             catalogue.add(url, words, f"{url.partition('#')[2]} {context}")
 
 
-def contents_pages(document: Document, within: str) -> list[str]:
-    """The pages that a start page calls its contents, index or the like.
+def contents_pages(documents: list[Document], within: str) -> list[str]:
+    """The pages in the folder `within` that are likely to list others, the likeliest first.
 
-    A landing page has no menu, but the few pages that it leads to have.
+    `documents` are the start page, and any such pages that were read already.
     """
-    resolver = Links(document.url)
-    named, worded, pages = [], [], []
-    for block in document.blocks:
-        for words, url in _links(block, resolver):
+    named, worded, sections, others = [], [], [], []
+    for document in documents:
+        resolver = Links(document.url)
+        for words, url in chain.from_iterable(_links(block, resolver) for block in document.blocks):
             address = url.partition("#")[0]
             if not scope.lies_in(address, within):
                 continue
-            if _CONTENTS_NAME.search(address):
+            if _LIST_NAME.search(address):
                 named.append(address)
-            elif _CONTENTS_WORDS.fullmatch(words.strip()):
+            elif _LIST_WORDS.fullmatch(words.strip()):
                 worded.append(address)
+            elif _SECTION_WORDS.fullmatch(words.strip()) and document is documents[0]:
+                sections.append(address)
             elif scope.is_page(address):
-                pages.append(address)
-    if len(set(pages)) < LANDING_LINKS:
-        worded += pages
-    own = scope.page_key(document.url)
-    others = {scope.page_key(url): url for url in named + worded if scope.page_key(url) != own}
-    return list(others.values())[:MAX_CONTENTS_PAGES]
+                others.append(address)
+    found = named + worded + sections
+    if len(set(others)) < LANDING_LINKS:  # such a page has no menu, but those that it leads to have
+        found += others
+    read = {scope.page_key(document.url) for document in documents}
+    by_key = {scope.page_key(url): url for url in found}
+    return [url for key, url in by_key.items() if key not in read]
 
 
 def _links(block: Block, resolver: Links) -> Iterator[tuple[str, str]]:

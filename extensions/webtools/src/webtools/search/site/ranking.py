@@ -9,6 +9,8 @@ from webtools.base.settings import MIN_CHARS
 from webtools.base.text import one_line
 from webtools.conversion.parcels import Parcel
 from webtools.document import Block, Document
+from webtools.reading.words import fold, split_words
+from webtools.search.site.catalogue import NAME
 from webtools.search.site.leads import standing
 
 PASSAGE_WEIGHTS = (1, 0.3, 0.09)  # of a page's best passage, its second and its third
@@ -59,8 +61,17 @@ def rank(pages: list[Parcel], lead_scores: list[float], query: str) -> Ranking:
             Ranked(page, score, *_section(joined.blocks[firsts[page] : body + 1]), snippet)
         )
     ranked.sort(key=lambda each: -each.score)
-    view = reading.ask(documents[ranked[0].page], query, MIN_CHARS)
-    return Ranking(ranked, view.match == "sure", view.score)
+    first = documents[ranked[0].page]
+    view = reading.ask(first, query, MIN_CHARS)
+    strength = 0 if _lacks_names(first, query) else view.score
+    return Ranking(ranked, view.match == "sure", strength)
+
+
+def _lacks_names(document: Document, query: str) -> bool:
+    """Whether the query has names such as KeepAliveTimeout, and the page at most their parts."""
+    names = [fold(name) for name in NAME.findall(query) if len(split_words(name)) > 1]
+    text = fold(document.whole.text) if names else ""
+    return bool(names) and not any(name in text for name in names)
 
 
 def _joined(documents: list[Document]) -> tuple[Document, list[int]]:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 _NOT_A_PAGE = re.compile(
     r"\.(png|jpe?g|gif|svg|webp|ico|css|m?js|json|xml|rss|atom|woff2?|ttf|mp[34]|webm|zip|tar|gz"
     r"|tgz|bz2|xz|whl|exe|dmg|epub|pdf|inv|rs\.html)$"
-    r"|/(all|print|search|404|toc|genindex[^/]*|py-modindex|index-all|allclasses[^/]*|bookindex"
+    r"|/(all|print|search|404|toc|genindex[^/]*|py-modindex|index-all|allclasses[^/]*|bookindex|sitemap"
     r"|(overview|package)-tree|package-use"
     r"|llms(-\w+)?)(\.html|\.txt|/)?$"
     r"|/(_modules|_sources|_static|_downloads|class-use|index-files)/",

@@ -1,5 +1,7 @@
 """One search: read the pages that the catalogue favours, until one answers or the limits end it."""
 
+import asyncio
+import re
 from dataclasses import dataclass, field
 
 from webtools.base.errors import NeedsLogin, WebError
@@ -11,19 +13,23 @@ from webtools.pages.snapshots import Snapshot
 from webtools.search.provider import Hit, Query
 from webtools.search.searcher import Answer
 from webtools.search.site import jobs, ranking, scope
-from webtools.search.site.crawl import Crawl
+from webtools.search.site.crawl import AT_ONCE, Crawl
 from webtools.search.site.kept import Site
 from webtools.search.site.leads import Lead
 from webtools.search.site.ranking import Ranked, Ranking
 
 # Pages to read in each round. After the first, the links of those read lead to more.
-ROUNDS = (5, 7, 6)
-ROUNDS_WITH_TEXT = (5, 4)  # such a catalogue is seldom far wrong
+ROUNDS = (5, 7, 8)
+ROUNDS_WITH_TEXT = (5, 5)  # such a catalogue is seldom far wrong
+LEAST_PAGES = 3
+CONTENDER = 0.8  # of the best lead's score; the first round reads no more than it must below this
 DECISIVE = 0.55  # a match this strong ends the search
 ROUND_SHARE = 0.6  # of the time left
 LEAST_TIME = 0.5  # the share of the timeout that must be left for another round
 MAX_LEADS = 60  # enough to fill the rounds although robots.txt rules many out
-LEAST_SCORE = 0.4  # of the best hit's; a page below it only has some word of the query
+LEAST_SCORE = 0.45  # of the best hit's; a page below it only has some word of the query
+
+_LAST_PART = re.compile(r" [-–—|·] (?!.* [-–—|·] ).+")
 
 
 @dataclass
@@ -38,6 +44,8 @@ class SiteSearch:
     _failures: dict[str, WebError] = field(default_factory=dict)
     _tried: set[str] = field(default_factory=set)
     _ruled_out: bool = False
+    _adds_slash: bool = False  # the site redirects /page to /page/, which costs a request each time
+    _turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(AT_ONCE))
 
     async def run(self) -> Answer:
         site = self.site
@@ -45,9 +53,10 @@ class SiteSearch:
         ranked = await self._read_and_rank()
         pages = list(self._read.values())
         hits, snapshots = [], {}
+        site_name = _shared_ending([page.about.title for page in pages])
         for each in ranked.pages:
             if each.score >= LEAST_SCORE * ranked.pages[0].score:
-                hits.append(self._hit(each, pages[each.page]))
+                hits.append(self._hit(each, pages[each.page], site_name))
                 snapshots[hits[-1].url] = pages[each.page]
         if not pages:
             hits = self._unread_hits()
@@ -59,16 +68,14 @@ class SiteSearch:
 
     async def _read_and_rank(self) -> Ranking:
         site, crawl, text = self.site, self.crawl, self.query.text
-        rounds = list(ROUNDS_WITH_TEXT if site.has_text else ROUNDS)
-        if self.query.max_results > Query.max_results:  # the caller wants many hits
-            rounds[0] = self.query.max_results
         ranked = Ranking([])
         least_seconds = LEAST_TIME * crawl.visit.settings.timeout
-        for count in rounds:
+        for count in ROUNDS_WITH_TEXT if site.has_text else ROUNDS:
             self._leads = await crawl.visit.run(
                 jobs.choose, site.catalogue, self._parcels(), text, site.folder, MAX_LEADS
             )
-            if await self._read_best(min(count, crawl.requests_left)):
+            wanted = count if self._tried else self._first_round(count)
+            if await self._read_best(min(wanted, crawl.requests_left)):
                 scores = {scope.page_key(lead.url): lead.score for lead in reversed(self._leads)}
                 of_read = [scores.get(key, 0) for key in self._read]
                 ranked = await crawl.visit.run(ranking.rank, self._parcels(), of_read, text)
@@ -79,6 +86,13 @@ class SiteSearch:
             ):
                 break
         return ranked
+
+    def _first_round(self, most: int) -> int:
+        """How many pages to read first: few, where the catalogue has clear favourites."""
+        if self.query.max_results > Query.max_results:  # the caller wants many hits
+            return self.query.max_results
+        contenders = sum(lead.score >= CONTENDER for lead in self._leads[:most])
+        return max(contenders, LEAST_PAGES)
 
     def _parcels(self) -> list[Parcel]:
         return [page.content.converted.parcel for page in self._read.values()]
@@ -107,17 +121,23 @@ class SiteSearch:
     async def _load(self, url: str) -> Snapshot | None:
         crawl = self.crawl
         try:
-            page = await self.loader.load(parse(url), crawl.visit.branch())
+            async with self._turns:
+                if self._adds_slash and "?" not in url and "." not in url.rpartition("/")[2]:
+                    url = url.removesuffix("/") + "/"
+                page = await self.loader.load(parse(url), crawl.visit.branch())
+                self._adds_slash |= page.content.url == f"{url}/"
         except WebError as error:
-            self._failures[scope.page_key(url)] = error
+            if crawl.requests_left or error.kind != "refused":
+                self._failures[scope.page_key(url)] = error
             if error.kind == "blocked" and not isinstance(error, NeedsLogin):
                 crawl.stopped = crawl.stopped or "The site answered with a check for bots."
             raise
         # A redirect may lead into another version of the manual.
         return page if scope.lies_in(page.content.url, self.site.folder) else None
 
-    def _hit(self, ranked: Ranked, page: Snapshot) -> Hit:
-        title = page.about.title or scope.path_below(page.content.url, self.site.folder)
+    def _hit(self, ranked: Ranked, page: Snapshot, site_name: str) -> Hit:
+        title = page.about.title.removesuffix(site_name)
+        title = title or scope.path_below(page.content.url, self.site.folder)
         if ranked.section and ranked.section not in title:
             title = f"{ranked.section} · {title}"
         url = _with_fragment(page.content.url, ranked.fragment)
@@ -164,6 +184,14 @@ class SiteSearch:
             retry = "Try the site's likely words or names, in 2-3 phrasings parted by ';'."
             notes.append(f"Weak match: these may not answer the query. {retry}")
         return notes
+
+
+def _shared_ending(titles: list[str]) -> str:
+    """The site's name, if every title ends in it."""
+    last_parts = {
+        match[0] if (match := _LAST_PART.search(title[-MAX_TITLE:])) else "" for title in titles
+    }
+    return last_parts.pop() if len(last_parts) == 1 < len(titles) else ""
 
 
 def _with_fragment(url: str, fragment: str) -> str:
