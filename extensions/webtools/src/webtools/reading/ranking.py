@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
-from statistics import fmean
 
 from webtools.reading.layout import Layout
 from webtools.reading.phrasings import split_parts
@@ -71,13 +70,13 @@ class Ranking:
             needed = SURE_SHARE_IF_MISSING
         if len(self.found) > 1:
             needed = SURE_MEAN_SHARE_IF_LONG if end - start > LONG_TEXT else SURE_MEAN_SHARE
-        return fmean(found.share for found in self.found) / needed
+        return sum(found.share for found in self.found) / len(self.found) / needed
 
     @property
     def score(self) -> float:
         if self.match == "none":
             return 0
-        return fmean(found.share * (1 + found.strength) / 2 for found in self.found)
+        return sum(found.share * (1 + found.strength) / 2 for found in self.found) / len(self.found)
 
     @property
     def missing(self) -> list[str]:
