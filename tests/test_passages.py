@@ -86,6 +86,19 @@ def test_a_version_selects_its_own_section(query, heading):
     assert re.findall(r"closed in \((.*)\)", text) == ["7.1.1"]
 
 
+@pytest.mark.parametrize(
+    "title", ["tool ({}-1) unstable; urgency=low", "Version {}\n-------------", "{} (2020-01-02)"]
+)
+def test_a_changelog_in_plain_text_has_sections_too(title):
+    text = "".join(
+        f"{title.format(version)}\n\n" + f"  * {PROSE}\n" * 9 + f"  * Leak {n} was closed.\n\n"
+        for n, version in enumerate(["2.1.10", "2.1.1", "2.1.0", "1.9.0"])
+    )
+    reply = file("NEWS", text).focus("2.1.1 leak", 500)
+    assert re.findall(r"Leak (\d)", reply) == ["1"]
+    assert reply.startswith(f"§ {title.format('2.1.1').splitlines()[0]} (offset=")
+
+
 def test_a_version_alone_opens_its_section():
     view = reading.ask(changelog(), "what changed in 6.9", 2000)
     assert view.match == "sure" and "## Tool 6.9.0" in view.text and "7.1" not in view.text

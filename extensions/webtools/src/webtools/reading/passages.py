@@ -31,7 +31,10 @@ class Passages:
 
     def __init__(self, document: Document, sections: Sections) -> None:
         whole = document.whole
-        spans = list(_of_nodes(document, sections) if document.nodes else _of_text(whole))
+        if document.nodes or (sections.in_text and sections.all):
+            spans = list(_of_file(document, sections))
+        else:
+            spans = list(_of_blocks(whole))
         self.starts = [start for start, _ in spans]
         self.ends = [end for _, end in spans]
         self.average = max(len(whole.text), 1) / max(len(spans), 1)
@@ -56,7 +59,7 @@ def cut_before(text: str, least: int, most: int, block: Block) -> int:
     return most
 
 
-def _of_text(whole: Whole) -> Iterator[Span]:
+def _of_blocks(whole: Whole) -> Iterator[Span]:
     """Cut at blocks, then at lines or sentences, and never across a section."""
     gaps = set(whole.gaps)
     start = end = 0
@@ -88,8 +91,8 @@ def _next_cut(text: str, start: int, left: int, right: int, block: Block) -> int
     return cut_before(text, least, most, block)
 
 
-def _of_nodes(document: Document, sections: Sections) -> Iterator[Span]:
-    """Cut wherever a section starts or ends, and then between simple values."""
+def _of_file(document: Document, sections: Sections) -> Iterator[Span]:
+    """Cut wherever a section starts or ends, and then between simple values or lines."""
     text, nodes = document.whole.text, document.nodes
     node_starts = [node.start for node in nodes]
     edges = {0, len(text), *sections.starts, *(section.end for section in sections.all)}

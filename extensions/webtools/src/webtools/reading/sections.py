@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from functools import cached_property
 
 from webtools.base.text import one_line
 from webtools.document import Document, Node, Whole
+from webtools.reading.title_lines import title_lines
 from webtools.reading.words import VERSION
 
 TERM_RANK = 6  # added to a term's level, which puts it below every heading
@@ -51,7 +53,14 @@ class Section:
 class Sections:
     def __init__(self, document: Document) -> None:
         self._whole = whole = document.whole
-        self.all = _of_nodes(whole.text, document.nodes) if document.nodes else _of_titles(whole)
+        # In a text file, which is one block, sections start and end within that block.
+        self.in_text = len(document.blocks) == 1 and document.blocks[0].kind == "verbatim"
+        if document.nodes:
+            self.all = _of_nodes(whole.text, document.nodes)
+        elif self.in_text and not document.text_kind:
+            self.all = _of_lines(whole.text)
+        else:
+            self.all = _of_titles(whole)
         self.starts = [section.start for section in self.all]
 
     def at(self, position: int) -> Section | None:
@@ -85,14 +94,20 @@ class Sections:
     def title(self, section: Section, limit: int) -> str:
         if section.key is not None:
             return one_line(section.key, limit)
+        if self.in_text:
+            lines = self._whole.text[section.start : section.body].split("\n")
+            return one_line(next(line for line in lines if re.search(r"\w", line)), limit)
         last = min(self._whole.block_at(section.body), section.block + MAX_SYNONYMS)
         blocks = self._whole.blocks[section.block : last]
         return one_line(", ".join(block.plain[: 4 * limit] for block in blocks), limit)
 
     def text_end(self, section: Section) -> int:
         """Where the section's own words end, before any footer or mark of a new page."""
-        if section.key is not None:
-            return section.end
+        if self.in_text:
+            end = section.end
+            while end > section.body and self._whole.text[end - 1].isspace():
+                end -= 1
+            return end
         blocks = self._whole.blocks
         index = bisect_left(self._whole.starts, section.end) - 1
         is_main = blocks[section.block].main
@@ -145,6 +160,18 @@ def _of_titles(whole: Whole) -> list[Section]:
         if is_title and (block.main or not inner):  # a sidebar's heading names nothing after it
             inner = Section(rank, start, whole.ends[index], len(whole.text), inner, index)
             sections.append(inner)
+    return sections
+
+
+def _of_lines(text: str) -> list[Section]:
+    sections: list[Section] = []
+    inner: Section | None = None
+    for start, body, rank in title_lines(text):
+        while inner and inner.rank >= rank:
+            inner.end = start
+            inner = inner.parent
+        inner = Section(rank, start, body, len(text), inner)
+        sections.append(inner)
     return sections
 
 

@@ -140,6 +140,8 @@ class _Selection:
         section = self._layout.sections.at(end - 1)
         if section and section.key is not None:
             return end < section.end and end <= section.body + len('": [ {\n')
+        if section and self._layout.sections.in_text:
+            return not self._whole.text[section.body : end].strip()
         return self._whole.blocks[self._whole.block_at(end - 1)].kind in TITLE_KINDS
 
     def _ends_well(self, end: int) -> bool:
