@@ -12,7 +12,7 @@ _WORD = re.compile(r"\w+")
 RUN = 3  # shorter runs of words match by chance
 MAX_REPEATS = 30  # of a run in one label; more would make matching quadratic
 NEAR = 2  # blocks
-SNIPPET = 0.12  # the weight of a block that holds one; a whole page has about 1.5
+SNIPPET = 0.2  # the weight of a block that holds one; a whole page has about 1.5
 
 
 def of_blocks(page: Page, layout: Layout) -> tuple[np.ndarray, np.ndarray]:

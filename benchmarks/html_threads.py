@@ -36,7 +36,7 @@ BODIES = (
     ".commentBody",  # Slashdot
     ".postBody",  # Tripadvisor
     "[id^=reply-body-]",  # Mumsnet
-    ".msg_body",  # GameFAQs
+    ".msg_text",  # GameFAQs
     "td.pd > .narrow",  # Nairaland
     ".bbp-reply-content, .bbp-topic-content, .forum-post-content",  # bbPress
     "[itemtype$=Comment] [itemprop=text]",
@@ -44,8 +44,12 @@ BODIES = (
 _WORD = re.compile(r"\w+")
 
 
-def is_held_out(page: Page) -> bool:
-    """A third of the pages were not looked at while the rules were written."""
+def was_held_out(page: Page) -> bool:
+    """A third of the pages were first scored after the rules were written.
+
+    That first score was 84.5% of posts. The faults that it showed were then mended, so these
+    pages are no longer unseen.
+    """
     return zlib.crc32(page.id.encode()) % 3 == 0
 
 
@@ -57,7 +61,8 @@ def count(page: Page, document: Document) -> Counter:
     result, in_posts = Counter(), Counter()
     for body in bodies:
         in_posts.update(word for line in _lines(body) for word in line)
-        body.remove("blockquote, aside, .quote, .quotebox")
+        for quote in body.select("blockquote, aside, .quote, .quotebox"):
+            quote.replace_with(turbohtml.Element("hr"))
         lines = ["".join(line) for line in _lines(body)]
         if size := sum(map(len, lines)):
             result["posts"] += 1
@@ -75,9 +80,9 @@ def _lines(body: turbohtml.Element) -> list[list[str]]:
 
 
 def report(results: Iterable[tuple[Page, Document]]) -> dict[str, dict]:
-    totals = {"tuned": Counter(), "held_out": Counter()}
+    totals = {"tuned": Counter(), "first_held_out": Counter()}
     for page, document in results:
-        totals["held_out" if is_held_out(page) else "tuned"].update(count(page, document))
+        totals["first_held_out" if was_held_out(page) else "tuned"].update(count(page, document))
     return {
         name: {
             "pages": total["pages"],

@@ -138,6 +138,11 @@ def test_replies_within_replies_under_a_question_of_another_design():
         assert label_of(document, text) == f"{who} · {number} May 2021"
 
 
+def test_replies_by_members_are_kept_although_most_hide_their_dates():
+    replies = re.sub("[34] May 2021", "", nested(REPLIES))
+    assert headings(read(f"<p>{QUESTION}</p>{replies}")) == ["birch · 2 May 2021", "cedar", "alder"]
+
+
 def test_a_single_reply_is_kept():
     assert REPLIES[0][1] in read(f"<div><p>{QUESTION}</div>{nested(REPLIES[:1])}").text
 

@@ -26,7 +26,7 @@ NAMED_BONUS = 1.2  # for elements called posts, against wrappers that other thin
 UNWRAPPED_PENALTY = 0.7
 BODY_SHARE = 0.9  # how much of the posts' text the element that holds it must have
 MAX_AROUND_OPENING = 30  # blocks; an element with more beside the text holds other things too
-MAX_DATES = 2  # in a post that has no like
+MAX_DATES = 2  # in a usual post
 MAX_LABEL = 25  # characters
 MAX_SIGNATURE = 8  # blocks
 MAX_CLASSES = 6  # of one element
@@ -192,7 +192,8 @@ class Finder:
         each = self._worth.own(boxes), self._dated.own(boxes), self._signed.own(boxes)
         for worth, dated, signed in zip(*each, strict=True):
             if dated or signed:
-                score += sqrt(worth) * (1 if dated and signed else HALF_BYLINE)
+                crowding = max(dated / MAX_DATES, 1)  # many dates suggest a wrapper of posts
+                score += sqrt(worth / crowding) * (1 if dated and signed else HALF_BYLINE)
         return score
 
     def _bodies(

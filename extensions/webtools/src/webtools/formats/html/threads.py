@@ -22,7 +22,7 @@ MIN_TITLE = 4  # words; a shorter heading that is a link may be a name
 ANSWER_START = 8  # words, by which the answer that a page declares as accepted is recognised
 
 _THREAD_URL = (
-    r"(?<![a-z-])(forums?|(show|view)(thread|topic)|threads?|tickets?|issues|bugs?|show_bug"
+    r"(?<!-)forums?[./?]|(?<![a-z-])((show|view)(thread|topic)|threads?|tickets?|issues|bugs?|show_bug"
     r"|questions|discuss(ions?)?|groups|lists|pipermail)[./?]"
 )
 # Words in the classes and ids of a page.
@@ -79,13 +79,15 @@ def find(page: Layout, judgement: Judgement, declared: Declared, url: str) -> li
     dated = sum(bool(post.date) for post in posts) >= MOST * len(posts)
     if sure:
         is_thread = signed or dated
-    elif not (signed and dated) or above > MAX_OPENING or (above < MIN_OPENING and len(posts) == 1):
+    elif not signed or above > MAX_OPENING or (above < MIN_OPENING and len(posts) == 1):
         is_thread = False
     else:
         # An article and its comments may share a wrapper, but not the element that holds the text.
         alike = all(post.body_element and post.author for post in posts[:2])
         alone = above < MIN_OPENING and alike
-        is_thread = hinted or alone or _is_named(posts[0]) or _are_by_members(blocks, posts, url)
+        has_signs = dated and (hinted or alone or _is_named(posts[0]))
+        some_dated = any(post.date for post in posts)  # a folded reply may hide its date
+        is_thread = has_signs or (some_dated and _are_by_members(blocks, posts, url))
     if not is_thread:
         return []
 
@@ -154,13 +156,19 @@ def _is_named(post: Post) -> bool:
 
 def _are_by_members(blocks: Sequence[Block], posts: list[Post], url: str) -> bool:
     """Whether the authors have pages on the site. A blog's commenters link to their own sites."""
-    site = "/".join(url.split("/")[:3]) + "/"
+    site = _site(url)
 
     def is_member(target: str) -> bool:
-        return ("//" not in target or target.startswith(site)) and bylines.is_profile(target)
+        return _site(target) in ("", site) and bylines.is_profile(target)
 
     links = ([target for i in post.blocks for target in blocks[i].links] for post in posts)
     return sum(any(map(is_member, targets)) for targets in links) >= MOST * len(posts)
+
+
+def _site(url: str) -> str:
+    """The last two parts of the host's name; empty for a relative URL."""
+    host = url.partition("//")[2].partition("/")[0]
+    return ".".join(host.split(".")[-2:])
 
 
 def _mark_accepted(blocks: Sequence[Block], posts: list[Post], answer: str) -> None:
