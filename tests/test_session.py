@@ -117,6 +117,14 @@ async def test_a_public_page_leads_to_no_allowed_private_host(web, site, public)
     assert (await one(web, private)).text == "Internal."
 
 
+async def test_a_refresh_to_a_public_page_makes_its_links_public(web, site, public):
+    outside = public.add(
+        "/", f'<p>Open <a href="{site.add("/secret", "<p>Internal.")}">it</a> now.'
+    )
+    await one(web, site.add("/", f'<meta http-equiv="refresh" content="0; url={outside}">'))
+    assert (await web.extract(result_numbers=[2]))[0].error.kind == "refused"
+
+
 async def test_without_direct_urls_only_known_urls_open(web, site, hits, monkeypatch):
     monkeypatch.setenv("WEBTOOLS_DIRECT_URLS", "false")
     hit, written, other = (site.add(path, "<p>Text.") for path in ("/hit", "/user", "/other"))

@@ -120,7 +120,7 @@ def _fragment(target: Target, wish: Wish, snapshot: Snapshot) -> str:
     """As in a browser, a redirect's fragment replaces the caller's."""
     if wish.for_search:
         return ""
-    is_route = snapshot.address != target.url
+    is_route = snapshot.content.scripted and target.fragment.startswith(("/", "!"))
     own = "" if is_route else target.fragment
     if wish.offset or wish.page:
         return own  # to be named as ignored, which only the caller's own need be

@@ -69,7 +69,9 @@ class Visit:
 
     async def follow(self, url: str, headers: Mapping[str, str] | None = None) -> Reply:
         """Like `get`, for a URL that the latest reply named. It is guarded as a redirect is."""
-        return await self._fetch(url, headers, self.trails[-1])
+        reply = await self._fetch(url, headers, self.trails[-1])
+        del self.trails[-2]  # the new trail goes on from it
+        return reply
 
     async def run(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Call a module's function in a reader."""
