@@ -1,5 +1,6 @@
 import ipaddress
 import os
+import re
 import socket
 import ssl
 import sys
@@ -22,6 +23,14 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 def _loopback_only(event, arguments):
     if event == "socket.connect" and arguments[0].family != getattr(socket, "AF_UNIX", None):
         assert ipaddress.ip_address(arguments[1][0]).is_loopback, f"connection to {arguments[1]}"
+    if event == "socket.getaddrinfo" and arguments[0]:
+        _refuse_name(os.fsdecode(arguments[0]))
+
+
+def _refuse_name(host):
+    """No look-up leaves this machine: every other name is unknown."""
+    if host != "localhost" and not re.fullmatch(r"[\d.]+|.*:.*", host):
+        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
 
 
 sys.addaudithook(_loopback_only)

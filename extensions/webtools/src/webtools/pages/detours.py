@@ -7,13 +7,15 @@ from webtools.base.errors import Missing, NeedsLogin
 from webtools.conversion.jobs import Converted
 from webtools.net.client import Trail
 
-_LOGIN_PATH = re.compile(r"(?i)/(log_?-?in|sign_?-?in|sso|saml2?|authorize|auth)(\.\w+)?(/|$)")
-# Other names for a home page, such as /index.html, /latest and /en-us.
-_HOME_PATH = re.compile(
-    r"(?i)(/([a-z]{2}([-_][a-z]{2})?|docs?|latest|stable|current|home|main|v?[\d.]+))*"
-    r"(/(index|default)(\.\w+)?)?/?"
-)
 MAX_LOGIN_CHARS = 2000  # a longer page at a login's address is a manual's
+
+_LOGIN_PATH = r"(?i)/(log_?-?in|sign_?-?in|sso|saml2?|authorize|auth)(\.\w+)?(/|$)"
+_RETURN_ADDRESS = r"(?i)(next|return|redirect|continue|callback|SAMLRequest)\w*="
+# Parts of a path that choose a language or a version, and no page.
+_EDITION = (
+    r"(?i)(de|en|es|fr|it|ja|ko|nl|pl|pt|ru|zh)([-_][a-z]{2})?|v?\d{1,2}(\.[\dx]+)*"
+    r"|docs?|latest|stable|current|home|main|master"
+)
 
 
 def check_arrival(asked: str, trail: Trail, converted: Converted) -> list[str]:
@@ -21,42 +23,59 @@ def check_arrival(asked: str, trail: Trail, converted: Converted) -> list[str]:
 
     Returns a note if it may not.
     """
-    start, end = urlsplit(asked), urlsplit(trail.hops[-1])
-    if converted.verdict == "missing" and not re.search("(?i)404|not.?found", start.path):
+    reached = trail.hops[-1]
+    if converted.verdict == "missing" and not re.search("(?i)404|not.?found", urlsplit(asked).path):
         raise Missing("The site says that the page was not found. Check the URL, or search for it.")
-    if not _LOGIN_PATH.search(start.path):
-        sent_to_login = _LOGIN_PATH.search(end.path) and converted.total_chars < MAX_LOGIN_CHARS
-        if converted.verdict == "login" or (sent_to_login and _asks_to_return(end.query)):
-            advice = "webtools cannot sign in: ask the user for the text, or use another source."
-            raise NeedsLogin(f"The page is behind a login. {advice}")
-    if _was_sent_home(asked, trail):
-        cause = f"The site sends this address to its home page ({trail.hops[-1]})"
+    if _met_login(asked, reached, converted):
+        advice = "webtools cannot sign in: ask the user for the text, or use another source."
+        raise NeedsLogin(f"The page is behind a login. {advice}")
+    if reached == asked or trail.fragment or urlsplit(reached).query:
+        return []  # with either of these, the page was told what to show
+    if _was_sent_home(asked, reached):
+        cause = f"The site sends this address to its home page ({reached})"
         raise Missing(f"{cause}, so it has no such page. Check the URL, or search for the page.")
-    if _steps_up(start.path, end.path) and not trail.fragment:
+    if _steps_up(asked, reached):
         return ["The site sent this address to the folder above it, so its own page may be gone."]
     return []
 
 
 def is_home(url: str) -> bool:
-    return bool(_HOME_PATH.fullmatch(urlsplit(url).path))
+    """Whether a URL is that of a site's top page, as /, /index.html and /en/latest/ are."""
+    return all(re.fullmatch(_EDITION, part) for part in _parts(url))
 
 
-def _asks_to_return(query: str) -> bool:
-    return bool(re.search(r"(?i)(next|return|redirect|continue|callback|SAMLRequest)\w*=", query))
-
-
-def _was_sent_home(asked: str, trail: Trail) -> bool:
-    start, end = urlsplit(asked), urlsplit(trail.hops[-1])
-    if trail.fragment or end.query:  # the home page was told what to show
+def _met_login(asked: str, reached: str, converted: Converted) -> bool:
+    if converted.verdict != "login" and reached == asked:
         return False
-    # A link shortener rightly leads to another site's home.
-    same_site = start.netloc.removeprefix("www.") == end.netloc.removeprefix("www.")
-    if not same_site or _HOME_PATH.fullmatch(start.path):
+    if re.search(_LOGIN_PATH, urlsplit(asked).path):
         return False
-    return _steps_up(start.path, end.path) > 1 or bool(_HOME_PATH.fullmatch(end.path))
+    if converted.verdict == "login":
+        return True
+    end = urlsplit(reached)
+    if not re.search(_LOGIN_PATH, end.path) or converted.total_chars >= MAX_LOGIN_CHARS:
+        return False
+    return converted.verdict == "password" or bool(re.search(_RETURN_ADDRESS, end.query))
 
 
-def _steps_up(start: str, end: str) -> int:
-    """How many folders above the path `start` the path `end` lies, if it does."""
-    below, above = (re.sub(r"/(index\.\w+)?$", "", path).split("/") for path in (start, end))
-    return len(below) - len(above) if below[: len(above)] == above else 0
+def _was_sent_home(asked: str, reached: str) -> bool:
+    hosts = {urlsplit(url).netloc.removeprefix("www.") for url in (asked, reached)}
+    if len(hosts) > 1 or is_home(asked):  # a link shortener rightly leads to another site's home
+        return False
+    if not _parts(reached):
+        return True
+    if is_home(reached):
+        return len(_parts(asked)) > 1  # /manual may well be another name for /docs
+    return _steps_up(asked, reached) > 1  # to the home of a manual in a folder
+
+
+def _steps_up(asked: str, reached: str) -> int:
+    """How many folders above the page that was `asked` for the site has led, if it has."""
+    below, above = _parts(asked), _parts(reached)
+    if not below or below[: len(above)] != above or re.fullmatch(_EDITION, below[-1]):
+        return 0  # /package/v/latest is a name for /package
+    return len(below) - len(above)
+
+
+def _parts(url: str) -> list[str]:
+    path = re.sub(r"(?i)/(index|default)(\.\w+)?$", "", urlsplit(url).path)
+    return [part for part in path.split("/") if part]

@@ -74,31 +74,33 @@ class SiteSearch:
             self._leads = await crawl.visit.run(
                 jobs.choose, site.catalogue, self._parcels(), text, site.folder, MAX_LEADS
             )
-            wanted = count if self._tried else self._first_round(count)
-            if await self._read_best(min(wanted, crawl.requests_left)):
+            if await self._read_best(self._pages_wanted(count, ranked)):
                 scores = {scope.page_key(lead.url): lead.score for lead in reversed(self._leads)}
                 of_read = [scores.get(key, 0) for key in self._read]
                 ranked = await crawl.visit.run(ranking.rank, self._parcels(), of_read, text)
-            if (
-                ranked.strength >= DECISIVE
-                or crawl.stopped
-                or crawl.visit.seconds_left() < least_seconds
-            ):
+            elif ranked.strength >= DECISIVE:
+                break
+            if crawl.stopped or crawl.visit.seconds_left() < least_seconds:
                 break
         return ranked
 
-    def _first_round(self, most: int) -> int:
-        """How many pages to read first: few, where the catalogue has clear favourites."""
+    def _pages_wanted(self, most: int, so_far: Ranking) -> int:
+        """Few where the catalogue has clear favourites, or where a page seems to answer."""
+        contenders = [lead for lead in self._leads[:most] if lead.score >= CONTENDER]
+        if so_far.strength >= DECISIVE:  # but it may only have a link to the answer
+            return sum(scope.page_key(lead.url) not in self._tried for lead in contenders[:2])
+        if self._tried:
+            return most
         if self.query.max_results > Query.max_results:  # the caller wants many hits
             return self.query.max_results
-        contenders = sum(lead.score >= CONTENDER for lead in self._leads[:most])
-        return max(contenders, LEAST_PAGES)
+        return max(len(contenders), LEAST_PAGES)
 
     def _parcels(self) -> list[Parcel]:
         return [page.content.converted.parcel for page in self._read.values()]
 
     async def _read_best(self, count: int) -> bool:
         """Returns whether it got any page that is new."""
+        count = min(count, self.crawl.requests_left)
         chosen: list[str] = []
         for lead in self._leads:
             key = scope.page_key(lead.url)
