@@ -16,7 +16,7 @@ _UNDERLINED = r"""(?mx)
 _RELEASE = r"""(?mxi)
     (?: \A | \n [ \t]*+ \n ) (?P<line>)  # after an empty line
     (?! figure | table | section | example | \d+ (?:\.\d+)+ \.? [ ]+ ["a-z] )  # numbered parts
-    (?: \* [ ] (?:\w+[ ]){0,3} (?:release|version) [ ] | (?: \w [\w.+-]{0,40} [ ] ){0,3} )
+    (?: \* [ ] (?:\w+[ ]){0,3} (?:release|version) [ ] | (?: \w [\w.+-]{0,40} [ ] ){0,5} )
     [(\[]? v? \d{1,9} (?: [.:] \d{1,9} ){1,4} .{0,70}
     (?<![.,]) $ (?! \n \w )  # not a sentence, nor the first line of one
 """
