@@ -55,7 +55,7 @@ LEAST_WORD_WEIGHT = 3  # in UNITs; lighter words change nothing, and take time t
 LEAST_WEIGHT = 0.015  # lighter blocks are sampled, and count as this much
 TREES = {
     "loss_function": "CrossEntropy",
-    "iterations": 200,
+    "iterations": 200,  # at most 256, for the sum of their votes
     "depth": 6,
     "learning_rate": 0.1,
     "l2_leaf_reg": 20,

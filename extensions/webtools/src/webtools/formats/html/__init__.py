@@ -25,7 +25,7 @@ def read(
     """Read a page. `charset` is the label in its Content-Type header, if any."""
     tree = _parse(data, charset)
     scripted = walls.is_active(tree)
-    threads.prepare(tree, data)
+    threads.prepare(tree)
     declared = metadata.declared(tree)
     document, layout = _read_tree(tree, data, url)
     posts = []

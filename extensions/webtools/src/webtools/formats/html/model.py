@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -46,8 +47,13 @@ class Model:
                 leaf = leaf << 1 | answers[test]
             votes.append(leaf.to_bytes(count).translate(leaves))
         every = b"".join(votes)
-        odds = (sum(every[at::count]) * self.scale + self.offset for at in range(count))
+        odds = (_total(every[at::count]) * self.scale + self.offset for at in range(count))
         return [0.5 + 0.5 * tanh(z / 2) for z in odds]
+
+
+def _total(votes: bytes) -> int:
+    """The sum of up to 256 bytes. It is the low half of their Adler checksum, and far faster."""
+    return zlib.adler32(votes, 0) & 0xFFFF
 
 
 def weights_of(data: dict[str, Any]) -> features.Weights:

@@ -40,13 +40,11 @@ _THREAD_NAME = r"(?<![a-z])(thread|topic|answers?|reply|issue|discussion)(?![a-z
 _PROFILE_HINTS = ("/u/", "user", "member", "profile")  # in a URL
 
 
-def prepare(tree: Document, data: bytes) -> None:
-    """Put into the tree what a forum's scripts would."""
-    if b"data-preloaded" in data:
-        discourse.draw_posts(tree)
-    if b"timeago" in data:
-        for element in tree.select(".timeago:empty"):
-            element.set_text(dates.iso_day(element.attr("datetime") or element.attr("title")))
+def prepare(tree: Document) -> None:
+    """Put into the tree what a forum's scripts would, and mark its tables as layout."""
+    discourse.draw_posts(tree)
+    for element in tree.select(".timeago:empty"):
+        element.set_text(dates.iso_day(element.attr("datetime") or element.attr("title")))
     for table in tree.select(_TABLES_OF_POSTS):
         table.attrs["role"] = "presentation"
         for cell in table.select(":scope > tbody > tr > th"):
@@ -79,7 +77,11 @@ def find(page: Layout, judgement: Judgement, declared: Declared, url: str) -> li
     dated = sum(bool(post.date) for post in posts) >= MOST * len(posts)
     if sure:
         is_thread = signed or dated
-    elif not signed or above > MAX_OPENING or (above < MIN_OPENING and len(posts) == 1):
+    elif not signed or above > MAX_OPENING:
+        is_thread = False
+    elif len(posts) <= 2 and within > MAX_OPENING + above:  # an article, and perhaps its comments
+        is_thread = False
+    elif len(posts) == 1 and within > above:  # a short article with a byline
         is_thread = False
     else:
         # An article and its comments may share a wrapper, but not the element that holds the text.
