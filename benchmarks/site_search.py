@@ -2,18 +2,22 @@
 
     python benchmarks/site_search.py [PACKAGE...]
 
-Without packages it runs all, and saves results/site_search.json.
+Without packages it runs all, and saves results/site_search.json. CPU times include the reader
+processes and the loopback server. "later" searches put other questions to a site than the "first".
 """
 
 import asyncio
 import json
 import lzma
+import os
+import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import groupby
 from operator import itemgetter
 
 import webtools
+from harness import cpu_seconds
 from manuals import DATA, ROOT, fresh_home, holds, is_one_of, rows, served, unpacked
 from webtools.search.lost import closest_files
 
@@ -21,26 +25,51 @@ MANUAL = itemgetter("package", "root")
 
 
 async def questions(chosen):
-    counts, requests = Counter(), []
+    """Each manual is an allowed private site, so every search fetches its pages anew."""
+    counts, requests, seconds = Counter(), [], defaultdict(list)
     for (package, root), group in groupby(rows(DATA / "sites/questions.tsv"), MANUAL):
         if chosen and package not in chosen:
             continue
         with served(unpacked(package, root)) as server:
             async with webtools.Session() as web:
-                for row in group:
-                    server.requests = 0
+                for number, row in enumerate(group):
+                    server.requests, start = 0, cpu_seconds(os.getpid())
                     found = await web.search(row["question"], site=server.url, read=3)
-                    right = [hit for hit in found if is_one_of(hit.url, row["pages"], server.url)]
-                    in_top = any(hit in found.results[:3] for hit in right)
-                    answered = any(
-                        hit.page and holds(hit.page.text, row["answer"]) for hit in right
-                    )
-                    counts.update(questions=1, top_3=in_top, answered=answered)
-                    counts.update(characters=len(str(found)))
+                    seconds["later" if number else "first"].append(cpu_seconds(os.getpid()) - start)
                     requests.append(server.requests)
-                    if not answered:
-                        print("no answer:" if in_top else "no page:  ", package, row["question"])
-    return {**counts, "least_requests": min(requests), "most_requests": max(requests)}
+                    counts.update(judged(found, row, server.url))
+                start = cpu_seconds(os.getpid())
+                await web.search(row["question"], site=server.url, read=3)
+                seconds["repeated"].append(cpu_seconds(os.getpid()) - start)
+            seconds["command"].append(command_seconds(row["question"], server.url))
+    return {
+        **counts,
+        "requests": spread(requests),
+        "cpu_seconds": {kind: spread(values) for kind, values in seconds.items()},
+    }
+
+
+def judged(found, row, base):
+    right = [hit for hit in found if is_one_of(hit.url, row["pages"], base)]
+    in_top = any(hit in found.results[:3] for hit in right)
+    answered = any(hit.page and holds(hit.page.text, row["answer"]) for hit in right)
+    if not answered:
+        print("no answer:" if in_top else "no page:  ", row["package"], row["question"])
+    return Counter(questions=1, top_3=in_top, answered=answered, characters=len(str(found)))
+
+
+def command_seconds(question, site):
+    """The CPU time of a search that the cache has seen, from a new process."""
+    start = cpu_seconds(os.getpid())
+    command = [sys.executable, "-m", "webtools", "search", question, "--site", site, "--read", "3"]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    return cpu_seconds(os.getpid()) - start
+
+
+def spread(values):
+    ordered = sorted(round(value, 2) for value in values)
+    middle, high = ordered[len(ordered) // 2], ordered[len(ordered) * 9 // 10]
+    return {"least": ordered[0], "median": middle, "ninth_decile": high, "most": ordered[-1]}
 
 
 async def guesses(chosen):

@@ -44,6 +44,17 @@ async def test_a_folder_narrows_the_search_and_a_page_stands_for_its_manual(web,
         await web.search("compiler", site=site.url("/docs/nothing/"))
 
 
+async def test_a_members_name_chooses_the_section_on_the_page_of_its_class(web, site):
+    makers = "".join(
+        f'<h2 id="new{n}">TextBuffer</h2><p>TextBuffer({n}) makes a TextBuffer of size {n}.'
+        for n in range(150)
+    )
+    member = '<h2 id="flip">flip</h2><p>Puts the last letter first.'
+    url = site.add("/buffer.html", f"<title>TextBuffer</title><h1>TextBuffer</h1>{makers}{member}")
+    [hit] = await web.search("TextBuffer flip", site=url, read=1)
+    assert hit.url.endswith("#flip") and "last letter" in hit.page.text and "size 0" not in str(hit)
+
+
 async def test_a_miss_says_so(web, site):
     home = publish(site)
     assert "No results from" in str(await web.search("zebra", site=home))

@@ -9,6 +9,7 @@ from webtools.base.settings import MIN_CHARS
 from webtools.base.text import one_line
 from webtools.conversion.parcels import Parcel
 from webtools.document import Block, Document
+from webtools.pages.wish import within_page
 from webtools.reading.words import fold, split_words
 from webtools.search.site.catalogue import NAME
 from webtools.search.site.leads import standing
@@ -50,18 +51,14 @@ def rank(pages: list[Parcel], lead_scores: list[float], query: str) -> Ranking:
         return total * standing(documents[page].url, query)
 
     top = max(map(worth, passages))
-    ranked = []
-    for page, (best, *_) in passages.items():
-        score = worth(page) / top + LEAD_WEIGHT * lead_scores[page]
-        body, last = whole.block_at(best.start), whole.block_at(best.end - 1)
-        while body < last and joined.blocks[body].kind == "heading":
-            body += 1
-        snippet = one_line(whole.text[max(best.start, whole.starts[body]) : best.end], MAX_SNIPPET)
-        ranked.append(
-            Ranked(page, score, *_section(joined.blocks[firsts[page] : body + 1]), snippet)
-        )
-    ranked.sort(key=lambda each: -each.score)
-    first = documents[ranked[0].page]
+    scores = {page: worth(page) / top + LEAD_WEIGHT * lead_scores[page] for page in passages}
+    order = sorted(scores, key=scores.__getitem__, reverse=True)
+    places = {page: _place(joined, passages[page][0], firsts[page]) for page in order}
+    first = documents[order[0]]
+    narrower = within_page(query, first.title)
+    if narrower != query and (inside := reading.rank(first, narrower)):
+        places[order[0]] = _place(first, inside[0], 0)
+    ranked = [Ranked(page, scores[page], *places[page]) for page in order]
     view = reading.ask(first, query, MIN_CHARS)
     strength = 0 if _lacks_names(first, query) else view.score
     return Ranking(ranked, view.match == "sure", strength)
@@ -85,6 +82,17 @@ def _joined(documents: list[Document]) -> tuple[Document, list[int]]:
             blocks.append(Block("heading", document.title or "-", 1))  # ends the page before
         blocks += main
     return Document("", blocks), firsts
+
+
+def _place(document: Document, passage: reading.Passage, top: int) -> tuple[str, str, str]:
+    """A passage's section, fragment and snippet. Its page starts at block `top`."""
+    whole = document.whole
+    body, last = whole.block_at(passage.start), whole.block_at(passage.end - 1)
+    while body < last and document.blocks[body].kind == "heading":
+        body += 1
+    text = whole.text[max(passage.start, whole.starts[body]) : passage.end]
+    above = [block for block in document.blocks[top:body] if block.main]
+    return *_section([*above, document.blocks[body]]), one_line(text, MAX_SNIPPET)
 
 
 def _section(blocks: list[Block]) -> tuple[str, str]:
