@@ -77,11 +77,7 @@ def find(page: Layout, judgement: Judgement, declared: Declared, url: str) -> li
     dated = sum(bool(post.date) for post in posts) >= MOST * len(posts)
     if sure:
         is_thread = signed or dated
-    elif not signed or above > MAX_OPENING:
-        is_thread = False
-    elif len(posts) <= 2 and within > MAX_OPENING + above:  # an article, and perhaps its comments
-        is_thread = False
-    elif len(posts) == 1 and within > above:  # a short article with a byline
+    elif not signed or _is_article(len(posts), above, within):
         is_thread = False
     else:
         # An article and its comments may share a wrapper, but not the element that holds the text.
@@ -110,6 +106,15 @@ def _main_text(blocks: Sequence[Block], posts: list[Post]) -> tuple[int, int, in
         sum(len(b.text) for b in blocks[end:] if b.main and len(b.text) > MIN_OPENING),
         sum(len(blocks[index].text) for post in posts for index in post.body),
     )
+
+
+def _is_article(count: int, above: int, within: int) -> bool:
+    """Whether the sizes of the text above and within so many posts are those of an article."""
+    if above > MAX_OPENING:
+        return True
+    if count == 1:  # the post may be the article itself, under its byline
+        return within > above
+    return count == 2 and within > MAX_OPENING + above  # or the article, and its comments
 
 
 def _is_blog(page: Layout, declared: Declared) -> bool:
