@@ -18,6 +18,7 @@ EXAMPLE_SHARE = 0.3  # so does the code or list that a passage announces
 TITLED_SHARE = 0.85  # for the sections that the query asks for by name, before any other passage
 FIRST_SHARE = 0.3  # for completing the best passages' sections, before any other passage
 LATER_SHARE = 0.35  # for any but the best passages, with what they bring
+MAX_LABEL = 30  # characters of a line such as "Example:", which is no more than a title
 MAX_ITEMS_BACK = 200  # how far above a nested item its parent is looked for
 
 
@@ -142,7 +143,9 @@ class _Selection:
             return end < section.end and end <= section.body + len('": [ {\n')
         if section and self._layout.sections.in_text:
             return not self._whole.text[section.body : end].strip()
-        return self._whole.blocks[self._whole.block_at(end - 1)].kind in TITLE_KINDS
+        block = self._whole.blocks[self._whole.block_at(end - 1)]
+        is_label = len(block.text) <= MAX_LABEL and block.text.endswith(":")
+        return is_label or block.kind in TITLE_KINDS
 
     def _ends_well(self, end: int) -> bool:
         return self._whole.text[end - 1] != ":"
