@@ -1,5 +1,7 @@
 """Addresses that lead to no page, or to another one, and what is offered for them."""
 
+import threading
+
 import pytest
 
 from hosts import API
@@ -40,8 +42,8 @@ async def test_a_missing_page_offers_what_was_meant_and_opens_nothing(web, site,
 async def test_a_sitemap_gives_five_suggestions_at_most_and_is_read_once(web, site):
     site.add("/sitemap.xml", sitemap(site.url(f"/a/release-{n}") for n in range(9)))
     site.add("/", page("Home"))
-    for guess in ("/a/release", "/b/releases"):
-        assert len((await read(web, site.url(guess))).suggestions) == 5
+    pages = await web.extract(urls=[site.url("/a/release"), site.url("/b/releases")])
+    assert [len(each.suggestions) for each in pages] == [5, 5]
     assert paths(site).count("/sitemap.xml") == 1
 
 
@@ -55,18 +57,28 @@ async def test_the_folders_above_obey_robots_txt_and_direct_urls(web, site, monk
     assert paths(site)[2:] == ["/docs/instal.html"]
 
 
+async def test_a_slow_site_costs_the_suggestions_but_not_the_error(web, site, monkeypatch):
+    over = threading.Event()
+    site.routes["/"] = lambda _: over.wait(30)
+    monkeypatch.setattr("webtools.search.lost.SECONDS", 0.1)
+    lost = await read(web, site.url("/gone"))
+    assert "404" in lost.error.message and not lost.suggestions
+    over.set()
+
+
 async def test_a_repositorys_tree_is_fetched_once_and_mends_a_wrong_branch(web, hosts):
     files = ["src/net/client.py", "src/store.py", "docs/setup.md"]
     tree = {"tree": [{"path": path, "type": "blob"} for path in files]}
     hosts.add(f"{API}/repos/o/r/git/trees/main", tree)
     hosts.add(f"{API}/repos/o/r", {"default_branch": "main"})
-    for guess, meant in [
-        ("github.com/o/r/blob/main/src/client.py", files[:1]),
-        ("github.com/o/r/blob/master/src/store.py", files[1:2]),
-        ("raw.githubusercontent.com/o/r/master/docs/setup/index.md", files[2:]),
-        ("github.com/o/r/blob/main/src/zebra.py", []),
-    ]:
-        offered = [each.url for each in (await read(web, f"https://{guess}")).suggestions]
+    guesses = {
+        "https://github.com/o/r/blob/main/src/client.py": files[:1],
+        "https://github.com/o/r/blob/master/src/store.py": files[1:2],
+        "https://raw.githubusercontent.com/o/r/master/docs/setup/index.md": files[2:],
+        "https://github.com/o/r/blob/main/src/zebra.py": [],
+    }
+    for lost, meant in zip(await web.extract(urls=list(guesses)), guesses.values(), strict=True):
+        offered = [each.url for each in lost.suggestions]
         assert offered == [f"https://github.com/o/r/blob/main/{path}" for path in meant]
     assert sum("/git/trees/" in path for path in paths(hosts.server)) == 2  # one for each branch
 

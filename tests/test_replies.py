@@ -41,6 +41,8 @@ def test_shares_stay_within_the_room_and_favour_the_best(seed):
     scores = sorted((chance.random() for _ in needs), reverse=True)
     shares = sharing.shares_by_score(scores, 4000)[::-1]
     assert sum(shares) <= sharing.READ_CHARS and shares == sorted(shares) and max(shares) <= 4000
+    first, second = sharing.shares_by_score([0.5, 0.6], sharing.SITE_HIT_CHARS)
+    assert first == sharing.SITE_HIT_CHARS > second  # its rank counts, not only its score
 
 
 @pytest.mark.parametrize(

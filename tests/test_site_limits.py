@@ -94,7 +94,7 @@ async def test_what_a_public_site_names_never_reaches_a_private_host(web, site, 
             f"/docs/{name}.html", page("Compiler", head=name), headers={"Cache-Control": "no-store"}
         )
     public.redirect("/docs/guide/proxies.html", site.add("/secret", page("Proxy")))
-    hit, *_ = await web.search("compiler; proxy", site=home, read=0)
+    hit, *_ = await web.search("compiler; proxy", site=home)
     [lost] = await web.extract(urls=[f"{home}guide/proxy.html"])
     public.redirect("/docs/install.html", site.url("/secret"))
     public.redirect("/docs/guide/retries.html", site.url("/secret"))

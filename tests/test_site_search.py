@@ -106,6 +106,8 @@ async def test_a_decisive_page_ends_the_search_and_outranks_a_changelog(web, sit
     site.add("/tuning.html", page("Tuning", *text))
     found = await web.search("gadget calibration", site=home)
     assert "tuning" in found.results[0].url and "read 3 of the 33" in found.notes[0]
+    found = await web.search("gadget calibration changes", site=home)
+    assert "changelog" in found.results[0].url
 
 
 async def test_a_host_that_answers_any_path_gives_no_false_index_or_twin_hits(web, site):
@@ -117,9 +119,12 @@ async def test_a_host_that_answers_any_path_gives_no_false_index_or_twin_hits(we
     assert len(found.results) == 1 and found.notes[0].endswith("known from its links.")
 
 
-async def test_a_host_that_adds_slashes_is_soon_asked_with_them(web, site):
+@pytest.mark.parametrize("folders", [12, 1])
+async def test_a_host_that_adds_slashes_is_asked_with_them_while_that_works(web, site, folders):
     links = [(f"/p{n}", f"Gadget {n}") for n in range(12)]
     for path, words in links:
+        site.add(path, page(words))
+    for path, words in links[:folders]:
         site.redirect(path, f"{path}/")
         site.add(f"{path}/", page(words))
     found = await web.search("gadget calibration", site=site.add("/", page("Home", links=links)))

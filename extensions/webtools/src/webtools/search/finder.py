@@ -31,7 +31,8 @@ class Finder:
             if answer := await apis.search(site, query, visit):
                 return replace(answer, public_only=True)
             crawl = Crawl(visit)
-            found = await Discovery(crawl, self._sites).site_at(site.url)
+            async with self._sites.turn(site.url):
+                found = await Discovery(crawl, self._sites).site_at(site.url)
             answer = await SiteSearch(found, query, crawl, self._loader).run()
             return replace(answer, public_only=crawl.visit.public_only)
 

@@ -43,9 +43,11 @@ async def suggest(target: Target, visit: Visit, sites: Sites, cache: Cache) -> l
         async with visit.deadline(min(SECONDS, visit.settings.timeout)):
             if github.URL.match(target.url):
                 visit.public_only = True
-                return await _in_repository(target, visit, cache)
+                async with sites.turn(api.API):
+                    return await _in_repository(target, visit, cache)
             crawl = Crawl(visit)
-            site = await Discovery(crawl, sites).site_above(target.url)
+            async with sites.turn(target.url):
+                site = await Discovery(crawl, sites).site_above(target.url)
             visit.public_only = crawl.visit.public_only
             return await visit.run(closest_pages, site.catalogue, target.url)
     return []

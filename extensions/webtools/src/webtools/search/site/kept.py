@@ -1,13 +1,16 @@
 """What was found out about a site, kept for the next search in memory and in the cache."""
 
+import asyncio
 import json
 from dataclasses import asdict, dataclass, replace
+from weakref import WeakValueDictionary
 
 from webtools import __version__
 from webtools.base.store import Cache
 from webtools.conversion.parcels import Parcel
 from webtools.pages.snapshots import Provenance
 from webtools.pages.visit import Visit
+from webtools.search.site import scope
 from webtools.search.site.robots import Robots
 
 KEEP_SECONDS = 3600  # only which pages exist can be out of date: their text is read anew
@@ -32,6 +35,11 @@ class Sites:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
         self._memory: dict[str, Site] = {}  # the one used last comes last
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def turn(self, url: str) -> asyncio.Lock:
+        """Calls on one host take turns, so that the later ones find what the first has kept."""
+        return self._turns.setdefault(scope.origin_of(url), asyncio.Lock())
 
     def get(self, url: str, visit: Visit) -> Site | None:
         site = self._memory.get(url) or _unpack(self._cache.get(_key(url)))

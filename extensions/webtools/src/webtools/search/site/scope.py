@@ -35,7 +35,7 @@ def origin_of(url: str) -> str:
 
 def moved_to(origin: str, url: str) -> str:
     """The same path on another host."""
-    return origin + "".join(url.split("/", 3)[3:])
+    return origin + re.sub(r"^(https?://[^/]*)?/?", "", url)
 
 
 def names_file(url: str) -> bool:

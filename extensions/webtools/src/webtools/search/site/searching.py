@@ -4,7 +4,7 @@ import asyncio
 import re
 from dataclasses import dataclass, field
 
-from webtools.base.errors import NeedsLogin, WebError
+from webtools.base.errors import Missing, NeedsLogin, WebError
 from webtools.base.text import MAX_TITLE, one_line
 from webtools.conversion.parcels import Parcel
 from webtools.net.policy import parse
@@ -21,8 +21,8 @@ from webtools.search.site.ranking import Ranked, Ranking
 # Pages to read in each round. After the first, the links of those read lead to more.
 ROUNDS = (5, 7, 8)
 ROUNDS_WITH_TEXT = (5, 5)  # such a catalogue is seldom far wrong
-LEAST_PAGES = 3
-CONTENDER = 0.8  # of the best lead's score; the first round reads no more than it must below this
+LEAST_PAGES = 3  # in the first round
+CONTENDER = 0.8  # a lead with this share of the best one's score is as likely to answer
 DECISIVE = 0.55  # a match this strong ends the search
 ROUND_SHARE = 0.6  # of the time left
 LEAST_TIME = 0.5  # the share of the timeout that must be left for another round
@@ -44,7 +44,7 @@ class SiteSearch:
     _failures: dict[str, WebError] = field(default_factory=dict)
     _tried: set[str] = field(default_factory=set)
     _ruled_out: bool = False
-    _adds_slash: bool = False  # the site redirects /page to /page/, which costs a request each time
+    _adds_slash: bool = False
     _turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(AT_ONCE))
 
     async def run(self) -> Answer:
@@ -124,10 +124,7 @@ class SiteSearch:
         crawl = self.crawl
         try:
             async with self._turns:
-                if self._adds_slash and "?" not in url and "." not in url.rpartition("/")[2]:
-                    url = url.removesuffix("/") + "/"
-                page = await self.loader.load(parse(url), crawl.visit.branch())
-                self._adds_slash |= page.content.url == f"{url}/"
+                page = await self._load_as_spelt_here(url)
         except WebError as error:
             if crawl.requests_left or error.kind != "refused":
                 self._failures[scope.page_key(url)] = error
@@ -136,6 +133,18 @@ class SiteSearch:
             raise
         # A redirect may lead into another version of the manual.
         return page if scope.lies_in(page.content.url, self.site.folder) else None
+
+    async def _load_as_spelt_here(self, url: str) -> Snapshot:
+        """Where a site redirects /page to /page/, asking for that at once saves a request."""
+        name = url.rpartition("/")[2]
+        if self._adds_slash and name and not re.search("[.?]", name):
+            try:
+                return await self.loader.load(parse(f"{url}/"), self.crawl.visit.branch())
+            except Missing:
+                self._adds_slash = False  # it does so only for some
+        page = await self.loader.load(parse(url), self.crawl.visit.branch())
+        self._adds_slash |= page.content.url == f"{url}/"
+        return page
 
     def _hit(self, ranked: Ranked, page: Snapshot, site_name: str) -> Hit:
         title = page.about.title.removesuffix(site_name)
@@ -164,7 +173,7 @@ class SiteSearch:
             raise error
         if self.crawl.stopped or self.crawl.late:
             raise WebError("blocked" if self.crawl.stopped else "timeout", self._ending())
-        if self._leads:
+        if not all(self.crawl.allows(lead.url) for lead in self._leads):
             cause = "The site's robots.txt rules its pages out, so it is not searched."
             raise WebError("blocked", f"{cause} Read its pages by their links.")
         return []

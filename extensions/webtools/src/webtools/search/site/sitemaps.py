@@ -27,8 +27,8 @@ class Sitemaps:
     async def read(self) -> None:
         """The folder's own sitemap, or else the host's."""
         named = self._nearest(self._crawl.robots[self._origin].sitemaps)[:1]
-        hosts = named or [f"{self._origin}sitemap.xml"]
-        for url in dict.fromkeys([f"{self._folder}sitemap.xml", *hosts]):
+        places = [f"{self._folder}sitemap.xml", *named, f"{self._origin}sitemap.xml"]
+        for url in dict.fromkeys(places):
             children = await self._read_one(url)
             for child in self._nearest(children)[:MAX_CHILDREN]:
                 await self._read_one(child)
