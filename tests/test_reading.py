@@ -285,3 +285,22 @@ def test_code_that_a_passage_announces_comes_with_it():
     filler = "".join(f"<h2>Part {n}</h2><p>{'Other words stand here. ' * 20}" for n in range(20))
     document = webtools.convert(f"{filler}<h2>Use</h2>{lead}<pre>x = go(1)</pre>{filler}".encode())
     assert "x = go(1)" in document.focus("frobnicate a widget", 1500)
+
+
+def test_a_code_does_not_match_its_neighbours():
+    errors = "".join(f"<p>E{10000 + n}: {'The kiln has stopped. ' * 9}" for n in range(60))
+    document = webtools.convert(errors.encode())
+    assert reading.ask(document, "E10077", 1500).match == "none"
+    assert "E10033" in reading.ask(document, "E10033", 1500).text
+
+
+@pytest.mark.parametrize(
+    ("url", "kept"),
+    [
+        ("https://a.test/x.TAR.GZ?v=1", True),
+        ("https://a.zip", False),
+        ("https://a.test/zip", False),
+    ],
+)
+def test_only_a_download_keeps_its_address(url, kept):
+    assert reading.LinkStyle(3).finish(link(url), lambda _: [7]) == (url if kept else "@7")

@@ -17,6 +17,7 @@ MAX_BLOCKS = 200_000  # a manual of 2,400 pages has about 50,000
 # links have about ten characters of targets for each one of text.
 LINK_CHARS, LINK_CHARS_PER_CHAR = 1_000_000, 20
 _DIGEST_CHARS = 16
+USUAL_URL = 300  # characters
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,7 @@ def _bounded(document: Document) -> Document:
     for block in document.blocks:
         if block.links and room >= 0:
             room += LINK_CHARS_PER_CHAR * len(block.text) - sum(map(len, block.links))
+            room -= len(block.links) * max(len(document.url) - USUAL_URL, 0)  # each is joined to it
         if block.links and room < 0:
             block.links = ["#"] * len(block.links)  # leads to this page, so it is plain text
     if room < 0:

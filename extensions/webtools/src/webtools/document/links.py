@@ -15,7 +15,7 @@ class Links:
     """The links of the page at `base`."""
 
     def __init__(self, base: str) -> None:
-        self._base = base if ada_url.check_url(base) else ""
+        self._base = base if len(base) <= MAX_URL and ada_url.check_url(base) else ""
         self._page = ada_url.normalize_url(base).partition("#")[0] if self._base else ""
 
     def resolve(self, target: str) -> str | None:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from webtools.base.errors import WebError
 from webtools.base.text import one_line
 from webtools.document import Document
-from webtools.reading.excerpts import Excerpts, LinkStyle
+from webtools.reading.excerpts import Excerpts
 from webtools.reading.fragments import Part, find_part, not_found
 from webtools.reading.layout import Layout
+from webtools.reading.link_style import LinkStyle
 from webtools.reading.outline import Outline
 from webtools.reading.ranking import Ranking
 from webtools.reading.selection import select

@@ -1,39 +1,12 @@
 """A stretch of a document's text as it is shown: links written out, fences and tables whole."""
 
-import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
 
 from webtools.document import LINK_END, LINK_START
-from webtools.document.links import LINK, Links, destination
+from webtools.document.links import LINK, Links
 from webtools.reading.layout import Layout
+from webtools.reading.link_style import LinkStyle
 from webtools.reading.passages import cut_before
-
-# The model will want these for a command, so they keep their address.
-_DOWNLOAD = re.compile(
-    r"[^?#]*//[^?#]*/[^?#]*\.(zip|tar|tgz|t?bz2?|gz|t?xz|zst|7z|rar|whl|egg|gem|jar|war|crate|nupkg"
-    r"|vsix|deb|rpm|apk|snap|appimage|dmg|pkg|exe|msi|msix|dll|so|dylib|bin|iso|img|qcow2|wasm"
-    r"|onnx|gguf|safetensors|parquet)([?#]|$)",
-    re.IGNORECASE,
-)
-
-
-class LinkStyle:
-    """Links by number, where no number has more than `digits` digits, or else by address."""
-
-    def __init__(self, digits: int | None) -> None:
-        self._digits = digits
-
-    def width(self, url: str) -> int:
-        return len(self._target(url, 10 ** (self._digits or 0) - 1))
-
-    def finish(self, text: str, assign: Callable[[Sequence[str]], Sequence[int]]) -> str:
-        """Fill in the targets that a view left open, with the numbers that `assign` gives."""
-        numbers = iter(assign(LINK.findall(text)))
-        return LINK.sub(lambda match: self._target(match[1], next(numbers)), text)
-
-    def _target(self, url: str, number: int) -> str:
-        return f"@{number}" if self._digits and not _DOWNLOAD.match(url) else destination(url)
 
 
 class Excerpts:
@@ -47,10 +20,11 @@ class Excerpts:
         self._links = Links(layout.document.url)
         self._spans: dict[int, list[tuple[int, int, str]]] = {}
         self._urls: dict[str, str | None] = {}
+        self._closed: dict[tuple[int, int], tuple[str, int]] = {}
 
     def size(self, written: str) -> int:
         """The most characters that `written` can come to."""
-        if not self._style:
+        if not self._style or LINK_START not in written:
             return len(written)
         width = self._style.width
         return len(written) + sum(width(url) - len(url) - 2 for url in LINK.findall(written))
@@ -58,6 +32,13 @@ class Excerpts:
     def excerpt(self, start: int, end: int) -> str:
         """The text from `start` to `end`, with what it needs to stand alone."""
         return self.opening(start) + self.write(start, end) + self.closing(end)
+
+    def closed(self, start: int, end: int) -> tuple[str, int]:
+        """The text with its closing fence, and its size. Fitting an outline asks for it again."""
+        if (start, end) not in self._closed:
+            text = self.write(start, end) + self.closing(end)
+            self._closed[start, end] = text, self.size(text)
+        return self._closed[start, end]
 
     def write(self, start: int, end: int) -> str:
         text = self.whole.text[start:end]

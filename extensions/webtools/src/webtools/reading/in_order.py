@@ -2,9 +2,10 @@
 
 from webtools.base.text import ranges
 from webtools.document import Document
-from webtools.reading.excerpts import Excerpts, LinkStyle
+from webtools.reading.excerpts import Excerpts
 from webtools.reading.fragments import Part, find_part, not_found
 from webtools.reading.layout import Layout
+from webtools.reading.link_style import LinkStyle
 from webtools.reading.outline import Outline
 from webtools.reading.view import View, next_offset, total_chars
 from webtools.reading.window import Window, window

@@ -17,6 +17,7 @@ from webtools.reading.words import (
     WORD,
     as_symbol,
     fold,
+    has_digit,
     is_code,
     root_of,
     split_unspaced,
@@ -176,7 +177,11 @@ class Finder:
                 match = WORD.match(exact, at, at + 40)
                 if match and stem in stems_in(match[0]):
                     same.append(at)
-        if len(word) >= 8 and not same:  # a compound, perhaps, so try its last part too
+        if word[-1].isdigit():  # sha256sum has sha256, but 1001 lacks 100
+            alike = [at for at in alike if not exact[at + len(word) : at + len(word) + 1].isdigit()]
+        if (
+            len(word) >= 8 and not same and not has_digit(word)
+        ):  # a compound, perhaps, so try its last part too
             parts = alike, self._places(stem[-ROOT - 1 :])
             return [Term(word, ALIKE, places, LIKENESS) for places in parts]
         if len(alike) <= len(same):

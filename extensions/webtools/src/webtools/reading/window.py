@@ -53,8 +53,8 @@ def window(excerpts: Excerpts, start: int, stop: int, room: int, *, full: bool) 
         room -= len(opening)
         end = min(end, stop)
         if end - position <= room:
-            text = excerpts.write(position, end) + excerpts.closing(end)
-            if (size := excerpts.size(text)) <= room:
+            text, size = excerpts.closed(position, end)
+            if size <= room:
                 parts.append(opening + text)
                 position, room = end, room - size
                 continue

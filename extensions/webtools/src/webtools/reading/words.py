@@ -76,8 +76,15 @@ def split_unspaced(query: str) -> tuple[str, list[str]]:
     return runs.sub(" ", query), list(dict.fromkeys(grams))
 
 
+def has_digit(word: str) -> bool:
+    """Such a word has no other forms: E1001 is not E1002."""
+    return any(map(str.isdigit, word))
+
+
 def root_of(word: str) -> str:
     """What a word's forms have in common. An English stem may end in a letter that they lack."""
+    if has_digit(word):
+        return word
     stem = stem_of(word)
     root = next(stem[:size] for size in range(ROOT, -1, -1) if stem[:size] in word) or word
     return root[:-1] if root == stem and len(root) > 3 and root[-1] in "ey" else root
