@@ -9,6 +9,7 @@ import sys
 import tempfile
 from contextlib import contextmanager
 from itertools import count
+from mimetypes import guess_type
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,13 +19,16 @@ import trustme
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 import webtools
+from manuals import ROOT, unpacked
 from pi import loopback_settings
 from servers import Site
 from webtools import tools
 from worker import Worker as Protocol
 
-PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
-R_DOCS = Path("/usr/share/R/doc/manual")
+PYTHON_DOCS = unpacked("python3.11-doc", "usr/share/doc/python3.11/html")
+R_DOCS = unpacked("r-doc-pdf", "usr/share/R/doc/manual")
+NODE = ROOT / ".tools/node/node_modules/.bin/node"
+RIVAL = ROOT / ".tools/rival/node_modules/pi-web-access/dist/mcp-cli.js"
 COMMAND = Path(sys.executable).with_name("webtools")
 PUBLIC = "docs.example"
 
@@ -60,7 +64,7 @@ def stand_ins():
 def serve(site, file):
     """A new URL for a file, with bytes that no cache has seen."""
     number, data = next(_copies), file.read_bytes()
-    kind = "application/pdf" if file.suffix == ".pdf" else "text/html; charset=utf-8"
+    kind = guess_type(file)[0].replace("html", "html; charset=utf-8")
     mark = f"% {number}\n".encode() if file.suffix == ".pdf" else b""
     path = f"/{number}/{file.name}"
     site.routes[path] = lambda handler: handler.reply(data + mark, kind)
@@ -159,3 +163,23 @@ class Mcp:
     def close(self):
         self._process.terminate()
         self._process.communicate()
+
+
+class Rival(Mcp):
+    """pi-web-access's MCP server, set to fetch by itself and from loopback."""
+
+    def __init__(self, home):
+        config = {
+            "ssrf": {"allowRanges": ["127.0.0.1/32"]},
+            "fetchRouting": {"providers": ["http"], "allowRemoteHostedProviders": False},
+            "pdf": {"provider": "unpdf"},
+        }
+        (home / "web-search.json").write_text(json.dumps(config))
+        env = {"HOME": str(home), "PI_CODING_AGENT_DIR": str(home)}
+        env["NODE_COMPILE_CACHE"] = str(home / "node-cache")
+        super().__init__([NODE, RIVAL], env)
+
+    def call(self, name, **arguments):
+        if name == "web_extract":
+            return super().call("fetch_content", url=arguments["urls"][0])
+        return super().call(name, **arguments)

@@ -31,10 +31,9 @@ from itertools import groupby, product
 from operator import itemgetter
 from statistics import mean, median
 
-from harness import Mcp
+from harness import Mcp, Rival
 from link_guessing import STRATEGIES, NotStored, right_page_given, without_tags
 from manuals import DATA, ROOT, fresh_home, holds, is_one_of, rows, served, unpacked
-from speed import NODE, Rival
 
 RESULTS = ROOT / "benchmarks/results/whole_job.json"
 MAX_CALLS = 10
@@ -193,7 +192,7 @@ def main():
     options = parser.parse_args()
     questions = rows(DATA / "sites/questions.tsv")
     results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
-    with fresh_home() as home, closing(Rival(ROOT / ".tools/rival", NODE, home)) as rival:
+    with fresh_home() as home, closing(Rival(home)) as rival:
         if options.strategies:
             results = {"strategies": count_strategies(rival, questions)}
         else:

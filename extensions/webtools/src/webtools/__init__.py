@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from webtools.results import Found, Page, Pages, Result
     from webtools.session import Session
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Document", "Found", "Page", "Pages", "Result", "Session", "WebError", "convert"]
 
 _MODULES = {

@@ -97,7 +97,7 @@ class Database:
 
     def _connection(self) -> closing[sqlite3.Connection]:
         address = f"{self.path.absolute().as_uri()}?mode=rw"  # only `_create` makes the file
-        return closing(sqlite3.connect(address, self._wait, isolation_level=None, uri=True))
+        return closing(sqlite3.connect(address, timeout=self._wait, isolation_level=None, uri=True))
 
     def _transact(self, work: Work[T], is_new: bool) -> T:
         with self._connection() as connection:
