@@ -1,15 +1,16 @@
 """Cleaning of text that comes from outside."""
 
 import math
-import re
 from collections.abc import Sequence
 from itertools import groupby
+
+from webtools.base.patterns import pattern
 
 MAX_TITLE = 200  # of a hit, a file or a page, as a reply shows it
 
 # Control characters could drive a terminal; tag characters and direction overrides hide text from
 # a person while a model still reads it. Joiners (U+200C, U+200D) carry meaning, and stay.
-_REMOVED = re.compile(
+_REMOVED = pattern(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
     "\ufffe\uffff\U000e0000-\U000e007f]"
 )
@@ -17,6 +18,8 @@ _REMOVED = re.compile(
 
 def clean(text: str) -> str:
     """Return `text` with `\\n` for every line end, and without characters that no reader sees."""
+    if text.isprintable():
+        return text
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _REMOVED.sub("", text)

@@ -6,17 +6,18 @@ import re
 from contextlib import suppress
 from urllib.parse import unquote
 
+from webtools.base.patterns import pattern
 from webtools.base.text import MAX_TITLE, clean, one_line
 from webtools.document import Block, Document
 
 # Names that say nothing of what a server sends under them.
 PAGE_SUFFIXES = ("", "html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "cgi", "cfm")
-JSON_START = re.compile(
+JSON_START = pattern(
     r"(?:\s++|//[^\n]*+)*+"
     r'(\{\s*+["}/]|\[[\[\s]*+([\]{"]|(-?[\d.]+|true|false|null)\s*[,\]](?![(:])))'
 )
-YAML_START = re.compile(r"(?i)(#.*\n|\s|---)*+(%YAML|(apiVersion|openapi|swagger): )")
-_SOURCE_NAME = re.compile(
+YAML_START = pattern(r"(?i)(#.*\n|\s|---)*+(%YAML|(apiVersion|openapi|swagger): )")
+_SOURCE_NAME = pattern(
     r"\.|(?!Profile|Logfile)([A-Z]\w*|docker|make|just)file(\.|$)"
     r"|(BUILD|WORKSPACE|CODEOWNERS|PKGBUILD|Kconfig)$"
     r"|(CMakeLists|robots|(requirements|constraints).*)\.txt$"

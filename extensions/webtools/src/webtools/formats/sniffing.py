@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from webtools.base.patterns import pattern
 from webtools.formats import binary, plain
 
 Kind = Literal[
@@ -11,34 +12,32 @@ Kind = Literal[
 
 HEAD = 16_384  # room for a licence comment before a page's first tag
 
-_PDF = re.compile(rb"%PDF-\d")
+_PDF = pattern(rb"%PDF-\d")
 _OFFICE_PARTS = (b"word/document", b"ppt/presentation.", b"xl/workbook.", b"xl/worksheets/")
-_BOOK_TYPE = re.compile(rb"application/(epub\+zip|vnd\.oasis\.opendocument)")
+_BOOK_TYPE = pattern(rb"application/(epub\+zip|vnd\.oasis\.opendocument)")
 _NOT_CONTROLS = bytes([*range(7, 14), 26, 27, *range(32, 256)])
 
-_PROLOGUE = re.compile(r"(?:\s+|<!--.*?-->|<\?xml[^>]*>)*+", re.DOTALL)
-_PAGE = re.compile(r"<(!doctype\s+html|html|head|body)[\s>]")
-_TAG = re.compile(
+_PROLOGUE = pattern(r"(?:\s+|<!--.*?-->|<\?xml[^>]*>)*+", re.DOTALL)
+_PAGE = pattern(r"<(!doctype\s+html|html|head|body)[\s>]")
+_TAG = pattern(
     r"</?(!doctype|html|head|body|title|meta|link|script|style|div|span|p|a|b|i|br|hr|h[1-6]|img"
     r"|table|[uod]l|li|pre|code|em|strong|main|article|section|header|nav|form|center|font"
     r"|blockquote|iframe|frameset|noscript)(\s|/?>)"
 )
-_HEADING = re.compile(r"^#{1,6} \S.*\n\r?\n", re.MULTILINE)
+_HEADING = pattern(r"^#{1,6} \S.*\n\r?\n", re.MULTILINE)
 # A link counts only where no sign of code comes before it, since scripts write links too.
-_FENCE_OR_LINK = re.compile(
-    r"""^```|^(?!\t| *echo )[^#\n"'=$]*\w\]\((https?:|[./#])""", re.MULTILINE
-)
+_FENCE_OR_LINK = pattern(r"""^```|^(?!\t| *echo )[^#\n"'=$]*\w\]\((https?:|[./#])""", re.MULTILINE)
 # Where repositories serve their files as text: there, HTML is source code.
-_RAW_HOST = re.compile(r"https?://(raw\.|[^/]*\.githubusercontent\.com/|cdn\.jsdelivr\.net/)")
-_RAW_PATH = re.compile(r"^http.*/(raw|plain)/")
+_RAW_HOST = pattern(r"https?://(raw\.|[^/]*\.githubusercontent\.com/|cdn\.jsdelivr\.net/)")
+_RAW_PATH = pattern(r"^http.*/(raw|plain)/")
 # With sorted keys, an OpenAPI file names its version far from its start.
 _API_VERSIONS = [
-    re.compile(name + rb"""["']?\s*+:\s*+["']?[23]\.\d""") for name in (b"openapi", b"swagger")
+    pattern(name + rb"""["']?\s*+:\s*+["']?[23]\.\d""") for name in (b"openapi", b"swagger")
 ]
 
 _TEMPLATE_SUFFIXES = ("txt", "j2", "jinja", "erb", "ejs", "hbs", "twig", "liquid", "tmpl", "tpl")
 _API_SUFFIXES = ("json", "yaml", "yml", *plain.PAGE_SUFFIXES)
-_MARKDOWN_NAME = re.compile(r"\.(md|mdx|markdown|mdown|mkd)$|^llms(-\w+)?\.txt$")
+_MARKDOWN_NAME = pattern(r"\.(md|mdx|markdown|mdown|mkd)$|^llms(-\w+)?\.txt$")
 
 
 def sniff(data: bytes, url: str, content_type: str) -> Kind:

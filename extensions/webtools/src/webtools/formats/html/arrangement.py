@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from turbohtml import Document, Element, Node
 
+from webtools.base.patterns import pattern
 from webtools.base.text import one_line
 
 MAX_TAB_LABEL = 80  # characters
@@ -18,7 +18,7 @@ MAX_BADGE_NODES = 8
 _TAB_STRIPS = (
     "[role=tablist], ul[class*=tabs], div[class*=tab]:has(> label, > button):not(:has(> div))"
 )
-_NAMED_AS_TABS = re.compile(r"(?<![a-z])tab(?!le)")
+_NAMED_AS_TABS = pattern(r"(?<![a-z])tab(?!le)")
 _TITLED_PANELS = "div[data-title][class*=tab]:not([class*=table])"
 _TABLES = ":is([role=table], [role=grid], [role=treegrid]):not(table)"
 _CELLS = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"

@@ -1,11 +1,11 @@
 """Which elements hold code, in which language, and which only look like code."""
 
-import re
 from itertools import islice
 from urllib.parse import unquote
 
 from turbohtml import Document, Element, Node, Text
 
+from webtools.base.patterns import pattern
 from webtools.formats.html import highlighted
 from webtools.formats.html.attributes import short
 
@@ -21,15 +21,15 @@ _ALWAYS_CODE = (
     ".cm-content, .CodeMirror-code, .view-lines, .w3-code, .literallayout:has(code),"
     "div.fragment:has(> .line)"
 )
-_CODE_NAME = re.compile(r"(^| )(code([_-]?(block|snippet|sample))?|sourcecode|hljs)( |$)")
-_MONOSPACE = re.compile("monospace|consolas|courier|font-mono")
-_KEEPS_LINES = re.compile(r"white-?space(?:-|\s*:\s*)(pre-wrap|pre-line|break-spaces|pre)")
+_CODE_NAME = pattern(r"(^| )(code([_-]?(block|snippet|sample))?|sourcecode|hljs)( |$)")
+_MONOSPACE = pattern("monospace|consolas|courier|font-mono")
+_KEEPS_LINES = pattern(r"white-?space(?:-|\s*:\s*)(pre-wrap|pre-line|break-spaces|pre)")
 _PROSE = "pre, p, ul, ol, table, h1, h2, h3, h4, h5, h6"
-_LANGUAGE = re.compile(
+_LANGUAGE = pattern(
     r"(?:^| )(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode |src-)([\w+#]{1,20})"
 )
 _NO_LANGUAGE = frozenset(("default", "none", "text", "plain", "plaintext", "notranslate"))
-_CODE_CELL = re.compile(r"blob-code|hljs-ln-code|line-?content|code-?line|line-?code")
+_CODE_CELL = pattern(r"blob-code|hljs-ln-code|line-?content|code-?line|line-?code")
 _PLAIN_LINK = "a[href]:not([href*='#'], [class], [title])"
 
 

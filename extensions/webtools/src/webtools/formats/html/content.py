@@ -11,6 +11,7 @@ from itertools import accumulate, compress, groupby, pairwise
 from operator import attrgetter, itemgetter, mul
 from typing import NamedTuple
 
+from webtools.base.patterns import pattern
 from webtools.document import LINK_END, LINK_START, Block
 from webtools.formats.html import features
 from webtools.formats.html.layout import FULL, Layout
@@ -37,8 +38,8 @@ MOST_OF_PAGE = 0.8  # of its text outside links, which a main element must hold 
 MIN_ABOVE_HEADLINE = 80  # bytes outside links; less is a part of the site's header
 UNDER_HEADLINE = 3  # blocks, of which one must be kept for the headline to be
 
-_ENTRY = re.compile(f"[\\d. ]*({LINK_START}[^{LINK_END}]*{LINK_END}[. ]*)+")
-_CONTENTS = re.compile(r"(table of )?contents|on this page|in this article", re.IGNORECASE)
+_ENTRY = pattern(f"[\\d. ]*({LINK_START}[^{LINK_END}]*{LINK_END}[. ]*)+")
+_CONTENTS = pattern(r"(table of )?contents|on this page|in this article", re.IGNORECASE)
 _SPACERS = "\u200c\u200d\u200e\u200f "  # all that some editors put in an empty paragraph
 _LANDMARKS = frozenset((b"tagnav", b"tagfooter"))
 _MARGINS = _LANDMARKS | {b"tagaside", b"tagdialog", b"complementary", b"contentinfo", b"dialog"}

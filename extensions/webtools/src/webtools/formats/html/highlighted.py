@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from turbohtml import Element, Node, Text
 
+from webtools.base.patterns import pattern
 from webtools.formats.html.attributes import short
 
 _LINE_TAGS = frozenset(("div", "p", "li", "tr", "pre"))
@@ -21,33 +22,33 @@ _DRESSING = (
     "[class*=tip], [class*=diff], [class*=select], [class*=hover], .absolute, .ln, .lnt, .gutter,"
     ".added, .removed, .inserted, .deleted)"
 )
-_LINE = re.compile(r"(^|[ _-])(code)?line( |$)", re.IGNORECASE)
-_GUTTER = re.compile(
+_LINE = pattern(r"(^|[ _-])(code)?line( |$)", re.IGNORECASE)
+_GUTTER = pattern(
     r"(^|[ _-])(line-?(nos?|num(ber)?s?(-rows|-wrapper)?)|ln(t|-numbers)?|gutter(-wrapper)?"
     r"|nums|blob-num)( |$)",
     re.IGNORECASE,
 )
 _NOT_COPIED = "[aria-hidden=true], [style*='select:none'], [style*='select: none'], .select-none"
-_POP_UP = re.compile(
+_POP_UP = pattern(
     r"(^|[ _-])(pop-?(up|over)|tooltip|hover)[_-]*(container|content|text|card|body|info)( |$)"
     r"|(^| )(ttc|popup|twoslash-completion-list|language-id|playground-link)( |$)"
 )
-_MAY_POP_UP = re.compile("tooltip|popover")
+_MAY_POP_UP = pattern("tooltip|popover")
 # Laid over a token. Editors place whole lines in this way too, but not inside a span.
 _FLOATING = (
     "[role=tooltip], [popover], button, .error:has(+ .error-behind),"
     "span > :is(.absolute, .invisible, [style*=absolute]), .hidden[class*='hover:']"
 )
-_REMARK = re.compile(r"(meta|twoslash-tag)-line|(^| )error-behind( |$)")
-_MAY_BE_CHANGE = re.compile(r"diff|line|^(added|removed|inserted|deleted)$", re.IGNORECASE)
+_REMARK = pattern(r"(meta|twoslash-tag)-line|(^| )error-behind( |$)")
+_MAY_BE_CHANGE = pattern(r"diff|line|^(added|removed|inserted|deleted)$", re.IGNORECASE)
 _CHANGES = {
-    "+": re.compile(r"(^|[ _-])(\+|add|added|addition|ins|inserted)([ _-]|$)"),
-    "-": re.compile(r"(^|[ _-])(remove|removed|deletion|del|deleted)([ _-]|$)| -$"),
+    "+": pattern(r"(^|[ _-])(\+|add|added|addition|ins|inserted)([ _-]|$)"),
+    "-": pattern(r"(^|[ _-])(remove|removed|deletion|del|deleted)([ _-]|$)| -$"),
 }
 # Prism and highlight.js colour a diff that has its signs already.
-_TOKEN = re.compile(r"(^| )(token |hljs-(addition|deletion))")
+_TOKEN = pattern(r"(^| )(token |hljs-(addition|deletion))")
 _NUMBER_TOKEN = ".m, .mi, .mf, .number, .hljs-number, .dv"
-_STARTS_NUMBERED = re.compile(r"\s*\d[^\n]*\n *\d")
+_STARTS_NUMBERED = pattern(r"\s*\d[^\n]*\n *\d")
 
 _Piece = tuple[str, str]  # some text, and "+", "-" or ""
 
@@ -127,7 +128,7 @@ def _change(names: str) -> str:
     """The sign of the change that these class names speak of, if any."""
     if _TOKEN.search(names):
         return ""
-    return next((sign for sign, pattern in _CHANGES.items() if pattern.search(names)), "")
+    return next((sign for sign, words in _CHANGES.items() if words.search(names)), "")
 
 
 def _with_signs(pieces: list[_Piece]) -> Code:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, compress, repeat
 
+from webtools.base.patterns import pattern
 from webtools.document import LINK_END, LINK_START, SYNTAX_START, Block
 from webtools.document.links import LINK
 from webtools.formats.html.walk import Box
@@ -23,7 +23,7 @@ H1_RANK, HEADING_RANK, EARLIER_RANK = 0.8, 0.2, 0.05
 MAX_NAMES = 200  # characters of an element's class, id and role
 
 _LINK_MARKS = (LINK_START + LINK_END).encode()
-_CAMEL = re.compile(rb"([A-Z])(?<=[a-z].)")
+_CAMEL = pattern(rb"([A-Z])(?<=[a-z].)")
 _LETTERS = bytes(c if c > 127 or c == 10 or chr(c).isalpha() else 32 for c in range(256)).lower()
 
 

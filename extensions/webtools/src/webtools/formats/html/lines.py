@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from turbohtml import Comment, Element, Node
 
+from webtools.base.patterns import pattern
 from webtools.document import LINK_END, SYNTAX_END, SYNTAX_START, Block, BlockKind
 from webtools.formats.html import attributes, inline
 
@@ -25,11 +26,11 @@ ENDS_LINE = frozenset(_BLOCK_NAMES.split()).union(
 LAID_OUT = frozenset(("span", "a", "label", "time", "small", "strong", "b", "em", "i", "code"))
 
 _BLANKS = " \n\t\xa0" + BREAK
-SIGN = re.compile(r"[¶#§🔗⚓∞◆\ue000-\uf8ff]\ufe0f?|link|(?i:permalink|anchor)")
+SIGN = pattern(r"[¶#§🔗⚓∞◆\ue000-\uf8ff]\ufe0f?|link|(?i:permalink|anchor)")
 _CLOSING_MARKS = f"{LINK_END}{SYNTAX_START}`{SYNTAX_END}"
 _UNSPACED_SCRIPTS = "\u0e00"  # from Thai on, most scripts put no spaces between words
 _SETS_CHILDREN_APART = frozenset(("flex", "inline-flex", "grid", "d-flex", "d-inline-flex"))
-_STANDS_APART = re.compile(
+_STANDS_APART = pattern(
     r"(^| )([mp][lrsex]-[1-9]|(inline-)?block( |$))|badge|pill|chip|classifier", re.IGNORECASE
 )
 

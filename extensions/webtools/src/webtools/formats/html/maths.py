@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from turbohtml import Document, Element
 
+from webtools.base.patterns import pattern
+
 MAX_DEPTH = 60  # what lies deeper is kept as its text
 
 _FORMULAS = "math, m\\:math, mml\\:math"
@@ -35,10 +37,10 @@ _ACCENTS = {
     "˙": "dot",
     "¨": "ddot",
 }
-_ONE_TERM = re.compile(r"[\d.]+|.|\([^()]*\)")
-_NO_RULE = re.compile(r"0*\.?0+[a-z]*")
-_WRAPPED_TEX = re.compile(r"\{\\(?:display|text)style (.*)\}|% <!\[CDATA\[(.*)%\]\]>", re.DOTALL)
-_CHARACTER = re.compile(r"(?:^|mjx-c)([0-9A-F]{1,5})\b")
+_ONE_TERM = pattern(r"[\d.]+|.|\([^()]*\)")
+_NO_RULE = pattern(r"0*\.?0+[a-z]*")
+_WRAPPED_TEX = pattern(r"\{\\(?:display|text)style (.*)\}|% <!\[CDATA\[(.*)%\]\]>", re.DOTALL)
+_CHARACTER = pattern(r"(?:^|mjx-c)([0-9A-F]{1,5})\b")
 _KATEX_NOT = "\ue020"  # a stroke that is drawn over the next sign
 
 

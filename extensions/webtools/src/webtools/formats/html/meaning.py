@@ -1,28 +1,28 @@
 """Meaning that a page leaves to its style sheets and scripts: strokes, notes, masked addresses."""
 
-import re
 from contextlib import suppress
 
 from turbohtml import Document, Element, Text
 
+from webtools.base.patterns import pattern
 from webtools.formats.html import attributes
 
 MAX_NOTE = 2000  # characters; more is a panel of the page
 
 _STRUCK = "[style*=line-through], [class*=through], .strike"
-_STRUCK_STYLE = re.compile(r"text-decoration(-line)?\s*:[^;]{0,40}line-through")
-_STRUCK_CLASS = re.compile(r"(^| )([a-z-]*-)?(line-through|strike-?through)( |$)|(^| )strike( |$)")
-_RAISED = re.compile(r"vertical-align\s*:\s*(super|sub)")
+_STRUCK_STYLE = pattern(r"text-decoration(-line)?\s*:[^;]{0,40}line-through")
+_STRUCK_CLASS = pattern(r"(^| )([a-z-]*-)?(line-through|strike-?through)( |$)|(^| )strike( |$)")
+_RAISED = pattern(r"vertical-align\s*:\s*(super|sub)")
 _MAY_BE_NOTE = (
     "span:is([class*=note i], [class*=tooltip i], [class*=popover i], [role], [popover]),d-footnote"
 )
 _ALWAYS_NOTE = "[role=tooltip], [role=note], [role=doc-footnote], [popover], d-footnote"
-_NOTE = re.compile(
+_NOTE = pattern(
     r"(^| )((side|margin)-?note|(foot|side)?note[_-]*(content|text|body|tooltip|popup)"
     r"|(tooltip|popover)[_-]*(content|text|body))( |$)"
 )
-_NAMED_AS_NOTE = re.compile("footnote|sidenote")
-_NOTE_MARKER = re.compile(r"\s*\[?(\d{1,3}|[*†‡])\]?\s*")
+_NAMED_AS_NOTE = pattern("footnote|sidenote")
+_NOTE_MARKER = pattern(r"\s*\[?(\d{1,3}|[*†‡])\]?\s*")
 _HIDDEN = "[hidden], [style*=none], [style*=hidden], .hidden"
 _MASKED_LINK = "/cdn-cgi/l/email-protection"
 

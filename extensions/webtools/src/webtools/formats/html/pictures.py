@@ -1,9 +1,8 @@
 """Words for what a page draws or embeds: icons in cells, diagrams, frames and gists."""
 
-import re
-
 from turbohtml import Document, Element
 
+from webtools.base.patterns import pattern
 from webtools.base.text import one_line
 
 MAX_LABEL = 100  # characters
@@ -11,12 +10,12 @@ MAX_LABEL = 100  # characters
 _ICON = "svg, i:empty, span:empty, img:not([alt]), img[alt=''], input[type=checkbox]"
 _SPOKEN = ".sr-only, .visually-hidden, .screen-reader-text"
 _ICON_SIGNS = (
-    (re.compile(r"(?<![a-z])(x|xmark|times|close|cross|cancel|ban|no)(?![a-z]|-\d)"), "✗"),
-    (re.compile(r"(?<![a-z])(check|checkmark|tick|yes|done)(?![a-z])"), "✓"),
-    (re.compile(r"(?<![a-z])(minus|dash)(?![a-z])"), "–"),
+    (pattern(r"(?<![a-z])(x|xmark|times|close|cross|cancel|ban|no)(?![a-z]|-\d)"), "✗"),
+    (pattern(r"(?<![a-z])(check|checkmark|tick|yes|done)(?![a-z])"), "✓"),
+    (pattern(r"(?<![a-z])(minus|dash)(?![a-z])"), "–"),
 )
 # Scripts that write a listing or a recording into the page. Without ".js", each is its own page.
-_EMBEDDING_SCRIPT = re.compile(
+_EMBEDDING_SCRIPT = pattern(
     r"((?:https?:)?//(?:gist\.[^?#]+|[^?#]+/snippets/\d+|asciinema\.org/a/\w+))\.js(?:\?|$)"
 )
 _EMBEDDED = "iframe, embed, object, video, audio"
@@ -68,7 +67,7 @@ def _sign(cell: Element) -> str:
         for name in ("class", "data-icon", "src", "href", "xlink:href")
     ]
     joined = " ".join(names).lower()
-    return next((sign for pattern, sign in _ICON_SIGNS if pattern.search(joined)), "")
+    return next((sign for words, sign in _ICON_SIGNS if words.search(joined)), "")
 
 
 def _describe_diagram(label: Element) -> None:

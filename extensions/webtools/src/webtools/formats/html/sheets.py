@@ -7,18 +7,20 @@ from itertools import islice
 
 from turbohtml import Document
 
+from webtools.base.patterns import pattern
+
 MAX_SHEET = 20_000  # characters; a longer one is a theme, and what it hides are menus
 MAX_NAMES = 40  # for each question; each costs a pass over the sheets and the page
 
 # Apart, since a search for one fixed start is several times as fast.
 _HIDING = [
-    re.compile(rule)
+    pattern(rule)
     for rule in (r"display: ?none", r"visibility: ?hidden", r"font-size: ?0(px)?[ ;}]", "-9999px")
 ]
-_STRIKING = [re.compile("line-through")]
-_KEEPING_LINES = [re.compile(r"white-space: ?pre\s*[;}]")]
-_ONE_NAME = re.compile(r"\s*(?:div|span|p)?([.#][A-Za-z_][\w-]*)\s*", re.ASCII)
-_COMMENT = re.compile(r"/\*[^*]*(?:\*(?!/)[^*]*)*+(?:\*/)?")
+_STRIKING = [pattern("line-through")]
+_KEEPING_LINES = [pattern(r"white-space: ?pre\s*[;}]")]
+_ONE_NAME = pattern(r"\s*(?:div|span|p)?([.#][A-Za-z_][\w-]*)\s*", re.ASCII)
+_COMMENT = pattern(r"/\*[^*]*(?:\*(?!/)[^*]*)*+(?:\*/)?")
 
 
 class Sheets:

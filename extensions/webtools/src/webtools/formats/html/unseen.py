@@ -1,11 +1,11 @@
 """Take out of the tree what no reader sees, and keep what a click or a script would show."""
 
-import re
 from functools import cache
 from itertools import islice
 
 from turbohtml import Document, Element, Node
 
+from webtools.base.patterns import pattern
 from webtools.formats.html import arrangement, attributes, code, maths, meaning, pictures
 from webtools.formats.html.sheets import Sheets
 
@@ -19,9 +19,9 @@ _NEVER_TEXT = (
 )
 # Class names that mean the same in every common style sheet.
 _HIDING_CLASSES = ".hidden, .d-none, .is-hidden, .sr-only, .visually-hidden, .screen-reader-text"
-_SHOWN_AT_TIMES = re.compile(r"(:|\bd-(sm|md|lg|xl)-)(block|flex|inline|grid|table|contents)")
+_SHOWN_AT_TIMES = pattern(r"(:|\bd-(sm|md|lg|xl)-)(block|flex|inline|grid|table|contents)")
 _DRAWN_SIGNS = ("/", "\u2044", "+")  # said to a screen reader in place of a fraction's drawing
-_HIDING_STYLE = re.compile(
+_HIDING_STYLE = pattern(
     r"(?:^|;)(?:display:none|visibility:hidden|(?:left|top|text-indent):-\d{4}"
     r"|(?P<inherited>font-size:(?:0(?:\.0+)?[a-z%]*|1px)(?:[;!]|$))"
     r"|(?P<animated>(?:opacity:0|color:transparent)(?:[;!]|$))"
@@ -31,7 +31,7 @@ _MAY_BE_HIDDEN = (
     "[hidden], [style]:is([style*=none i], [style*=hidden i], [style*=':-'], [style*=': -'],"
     "[style*=font-size i], [style*=opacity i], [style*=color i])"
 )
-_OPENS = re.compile(
+_OPENS = pattern(
     r"(?<![a-z])(tab(?!le|oo)|pane|more|toggle|fold)|Tab(?!le)|Pane|More"
     r"|(?i:panel|collaps|accordion|expand|spoiler|faq|answer|solution|code-?(group|block))"
 )

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from turbohtml import Document, DocumentFragment, Element, Node, Text
 
 from webtools.base.limits import MAX_URL
+from webtools.base.patterns import pattern
 from webtools.base.text import clean, one_line
 from webtools.document import Block, link, syntax
 from webtools.formats.html import code, highlighted, inline, tables
@@ -34,7 +35,7 @@ MAX_LEAD = 40  # lists and quotes are indented no further
 MAX_LINK_NAME = 100  # characters, for a frame or a link in code
 
 _PLAIN_BYTES = b"\t\n" + bytes(range(32, 127))
-_COPY = re.compile(r"copy( (code|page|link|to clipboard))?", re.IGNORECASE)
+_COPY = pattern(r"copy( (code|page|link|to clipboard))?", re.IGNORECASE)
 _NO_WORD = " \n([.,:="  # the most common ends of a part that are not a word's
 _TOO_DEEP = "Some markup is nested too deeply to follow. Its text is kept, without its structure."
 

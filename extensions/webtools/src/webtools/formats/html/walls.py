@@ -8,6 +8,7 @@ from typing import Literal
 from turbohtml import Document
 
 from webtools.base.errors import WebError
+from webtools.base.patterns import pattern
 from webtools.document import Block
 
 # A wall says little. Anything longer is content, even an article that quotes every phrase below.
@@ -36,14 +37,14 @@ _MARKS = (
     b"sucuri_cloudproxy_js",
     b"/errors/validateCaptcha",  # Amazon
 )
-_TITLE = re.compile(
+_TITLE = pattern(
     r"(just a moment|one moment, please|attention required! \| cloudflare|client challenge"
     r"|access to this page has been denied|pardon our interruption|(human|bot) verification"
     r"|making sure you.re not a bot|are you (a )?(robot|human)|robot (check|or human)|ddos-guard"
     r"|vercel security checkpoint|checking your browser|security check(point| required)?"
     r"|verif(y|ying) (that )?you are (a )?human|captcha challenge|access denied)\W*"
 )
-_DEMAND = re.compile(
+_DEMAND = pattern(
     r"(verify|verifying|confirm|prove|make sure|making sure|show us) (that )?you(.re| are) "
     r"(a |not a )?(human|robot|bot)|checking (your browser|if the site connection is secure)"
     r"|enable javascript and cookies to continue|press (&|and) hold|you have been blocked"
@@ -51,7 +52,7 @@ _DEMAND = re.compile(
     r"|think you (were|are) a bot|errors\.edgesuite\.net|reference #\d+\.[0-9a-f]+\."
     r"|your request is being verified|the requested url was rejected"
 )
-_MACHINERY = re.compile(rb"captcha|turnstile|challenge-platform|challenge-form", re.IGNORECASE)
+_MACHINERY = pattern(rb"captcha|turnstile|challenge-platform|challenge-form", re.IGNORECASE)
 # What a browser runs or loads. Data, such as JSON-LD, adds nothing to a page.
 _ACTIVE = (
     "script:is(:not([type]), [type=''], [type=module], [type*=javascript i], [type*=babel]),"
@@ -62,8 +63,8 @@ MOUNTS = (  # where scripts draw
 )
 _SPLASH = "[aria-busy=true], [class*=splash], [class*=spinner], [class*=skeleton]"
 AROUND_CONTENT = "header:not(:has(p)), nav, footer, [role=navigation], [role=contentinfo], noscript"
-_TEMPLATE = re.compile(r"\{\{[^{}]{1,100}\}\}")
-_PLEA = re.compile(
+_TEMPLATE = pattern(r"\{\{[^{}]{1,100}\}\}")
+_PLEA = pattern(
     r"(enable|turn on|activate|allow)\b.{0,30}\bjavascript"
     r"|(requires?|needs?|without|not support) javascript(\W*$|[.!]| to | and | in | for )"
     r"|javascript\b.{0,30}\b(enable|disable|required|turned|aktivier|activ[eé]|not available)"

@@ -3,9 +3,10 @@
 import re
 
 from webtools.base.limits import HEAD
+from webtools.base.patterns import pattern
 
 _SIGNS = (b"<?xml", b"http://www.w3.org/1999/xhtml")
-_XML_ONLY = re.compile(
+_XML_ONLY = pattern(
     rb"""<(?:
         !\[CDATA\[ (?P<text>.*?) (?:\]\]>|\Z)
       | !-- .*? (?:-->|\Z)
