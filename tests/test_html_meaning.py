@@ -296,3 +296,7 @@ def test_a_soup_of_roles_and_classes_is_read(seed):
         )
         for block in html.read_fragment(source):
             assert len(re.findall("\x02[^\x02]*\x03", block.text)) == len(block.links), source
+
+
+def test_plain_text_keeps_the_marks_of_struck_text():
+    assert html.read(b"<p>It costs <del>$10</del> $8.", URL, None).text == "It costs ~~$10~~ $8."

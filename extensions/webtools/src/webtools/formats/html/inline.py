@@ -1,10 +1,10 @@
 """Marks within a line: code, deletions, raised and lowered text, and pictures."""
 
-import re
 from collections.abc import Callable
 
 from turbohtml import Element
 
+from webtools.base.patterns import pattern
 from webtools.base.text import clean, one_line
 from webtools.document import LINK_START, link, syntax
 from webtools.document.links import LINK
@@ -13,10 +13,10 @@ from webtools.formats.html.maths import tex
 
 MAX_DESCRIPTION = 400  # of a picture; longer ones are keyword stuffing
 
-_TICK, _STRIKE = syntax("`"), syntax("~~")
-_NEEDS_NO_CARET = re.compile(r"\x02?[\[(].*|st|nd|rd|th|er?|TM|[^\w+−-]+")
-_ONE_TERM = re.compile(r"\x02?[+−-]?\w*\x03?")
-_MATH_PICTURE = re.compile("math|latex|equation")
+_TICK = syntax("`")
+_NEEDS_NO_CARET = pattern(r"\x02?[\[(].*|st|nd|rd|th|er?|TM|[^\w+−-]+")
+_ONE_TERM = pattern(r"\x02?[+−-]?\w*\x03?")
+_MATH_PICTURE = pattern("math|latex|equation")
 
 
 def code(words: str) -> str:
@@ -36,7 +36,7 @@ def _grouped(words: str) -> str:
 
 
 def _deleted(words: str) -> str:
-    return f"{_STRIKE}{words}{_STRIKE}"
+    return f"~~{words}~~"  # in plain text too, where it would otherwise read as current
 
 
 MARKS: dict[str, Callable[[str], str]] = {
