@@ -79,3 +79,16 @@ def test_a_page_that_continues_ends_with_its_next_page(target):
 @pytest.mark.parametrize("target", ["valves", "valves?page=2", "/?p=4711", "http://[", "#top"])
 def test_the_next_chapter_is_not_a_next_page(target):
     assert "Next" not in read(f"<link rel=next href='{target}'>").markdown
+
+
+@pytest.mark.parametrize("byline", ["", "<p>8 July 2016</p>"])
+async def test_a_view_without_the_top_of_the_page_says_its_date_once(web, site, byline):
+    parts = "".join(f"<h2 id=s{n}>Step {n}</h2><p>{n}. {TEXT * 9}" for n in range(60))
+    head = meta("article:published_time", "2016-07-08")
+    url = site.add("/", f"{head}<main><h1>Pumps</h1>{byline}{parts}<p>Grease the axle.</main>")
+    [top] = await web.extract(urls=[url])
+    assert str(top).count("2016") == 1
+    [answer] = await web.extract(urls=[url], query="grease axle")
+    [rest] = await web.extract(urls=[url], offset=top.next_offset)
+    [section] = await web.extract(urls=[f"{url}#s40"])
+    assert all(str(page).count("Published 2016-07-08") == 1 for page in (answer, rest, section))

@@ -40,6 +40,9 @@ def show(parts: list[Parcel], selection: Selection) -> Shown:
     else:
         place = (selection.offset, selection.page, selection.fragment)
         view = reading.read_on(document, budget, style, *place, full=selection.full)
+    from_top = not (selection.query or selection.offset or selection.fragment)
+    if document.dates and not from_top and document.dates not in view.text:
+        view.notes.append(f"{document.dates}.")  # so that old advice does not read as new
     words = " ".join([LINK.sub("", view.text), *view.notes, *document.notes])
     size = len(words.encode(errors="replace")) + sum(map(style.width, LINK.findall(view.text)))
     return Shown(view, size, document.notes, document.scans, document.doubtful)

@@ -99,6 +99,7 @@ class Document:
     refresh: str = ""  # where an HTML page sends its reader at once
     # Of an HTML page: a "shell" is empty until its scripts run; they may add to a "thin" one.
     scripts: Literal["", "thin", "shell"] = ""
+    dates: str = ""  # those that a page declares, as "Published 2014-03-02 · Updated 2019-06-11"
     image_type: str = ""  # set when the bytes are a picture that a model can be shown
     page_count: int = 0  # of a PDF, whichever of its pages the blocks cover
     scans: list[int] = field(default_factory=list)  # PDF pages that are pictures without text

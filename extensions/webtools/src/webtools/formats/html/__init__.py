@@ -37,7 +37,7 @@ def read(
         document.scripts = walls.need_for_scripts(tree, document.blocks)
     if document.blocks and document.scripts != "shell":
         if not posts:  # they have dates of their own
-            notices.add_dates(document.blocks, declared)
+            notices.add_dates(document, declared)
         notices.add_next_page(document.blocks, declared, url, is_thread=bool(posts))
     return document
 

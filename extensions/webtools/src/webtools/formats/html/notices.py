@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from urllib.parse import urldefrag, urljoin
 
-from webtools.document import Block, link, syntax
+from webtools.document import Block, Document, link, syntax
 from webtools.document.links import LINK
 from webtools.formats.html import dates
 from webtools.formats.html.dates import pattern
@@ -25,23 +25,25 @@ _PAGE_NUMBER = (
 _NEXT = r"\W*(next( page)?|weiter|nächste|suivante?|siguiente|下一页|次へ|далее)\W*|[›>]"
 
 
-def add_dates(blocks: list[Block], declared: Declared) -> None:
+def add_dates(document: Document, declared: Declared) -> None:
     """Say when the page was published and updated, so that old advice does not read as new."""
     published, updated = declared.published, declared.updated
     if updated <= published:
         updated = ""
-    if not published and not updated:
-        return
-    top = list(islice((index for index, block in enumerate(blocks) if block.main), TOP))
-    if not top or _shows([blocks[index] for index in top], published, updated):
-        return
     facts = [f"Published {published}"] if published else []
     if updated:
         facts.append(f"Updated {updated}")
+    if not facts:
+        return
+    document.dates = " · ".join(facts)
+    blocks = document.blocks
+    top = list(islice((index for index, block in enumerate(blocks) if block.main), TOP))
+    if not top or _shows([blocks[index] for index in top], published, updated):
+        return
     at = top[0] + 1 if blocks[top[0]].kind == "heading" and blocks[top[0]].level == 1 else top[0]
     while 0 < at < len(blocks) and blocks[at].tight:  # not into a list or a table
         at -= 1
-    blocks.insert(at, Block("paragraph", syntax(" · ".join(facts))))
+    blocks.insert(at, Block("paragraph", syntax(document.dates)))
 
 
 def _shows(blocks: Sequence[Block], *days: str) -> bool:
