@@ -17,10 +17,7 @@ from webtools.numbers import Entry, Numbers, SharedNumbers
 
 @pytest.fixture
 def shared_numbers():
-    made = []
-    yield lambda **options: made.append(SharedNumbers(**options)) or made[-1]
-    for each in made:
-        each.close()
+    return SharedNumbers
 
 
 def test_records_of_format_1_open_whole():

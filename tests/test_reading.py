@@ -304,3 +304,10 @@ def test_a_code_does_not_match_its_neighbours():
 )
 def test_only_a_download_keeps_its_address(url, kept):
     assert reading.LinkStyle(3).finish(link(url), lambda _: [7]) == (url if kept else "@7")
+
+
+def test_a_pages_own_name_does_not_outrank_the_member_asked_for():
+    made = "".join(f"<h3>JarBuilder</h3><p>Makes a JarBuilder of kind {n}." for n in range(6))
+    others = "".join(f"<h3>step{n}</h3><p>{'It fills the jar. ' * 9}" for n in range(30))
+    page = f"<title>JarBuilder (Pots 2)</title>{made}{others}<h3>reverse</h3><p>Turns it over."
+    assert "Turns it over." in webtools.convert(page.encode()).focus("JarBuilder reverse", 200)

@@ -16,7 +16,7 @@ from webtools.pages import detours, sharing, versions
 from webtools.pages.loader import Loader, address_of
 from webtools.pages.opened import Opened, open_page
 from webtools.pages.snapshots import Snapshot
-from webtools.pages.wish import Wish, within_page
+from webtools.pages.wish import Wish
 from webtools.results import Page, Suggestion
 
 Progress = Callable[[str], None]
@@ -86,10 +86,8 @@ class Extraction:
         seen = ""
         if self.wish.offset or self.wish.page:
             seen = self.numbers.seen(address_of(target)) or self.numbers.seen(target.url) or ""
-        wish, known = self.wish, self.just_read.get(entry.url)
-        if known:
-            wish = replace(wish, query=within_page(wish.query, known.about.title))
-        slot.opened = await open_page(target, wish, known or seen, self.loader, visit)
+        known = self.just_read.get(entry.url, seen)
+        slot.opened = await open_page(target, self.wish, known, self.loader, visit)
 
     def _needs_browser(self, slot: _Slot) -> bool:
         if not slot.opened:

@@ -99,9 +99,6 @@ class Numbers:
             if uses[entry.number] == 1:
                 self._keep(entry)
 
-    def close(self) -> None:
-        pass
-
     def _keep(self, entry: Entry) -> None:
         self._entries[entry.number] = self._entries[entry.url] = entry
         self._highest = max(self._highest, entry.number)

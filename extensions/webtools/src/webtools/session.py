@@ -60,9 +60,7 @@ class Session:
         await self.close()
 
     async def close(self) -> None:
-        self.numbers.close()
         self._loader.snapshots.close()
-        self._cache.close()
         await self._client.close()
 
     @cached_property

@@ -54,9 +54,6 @@ class Cache:
 
         self._database.write(keep)
 
-    def close(self) -> None:
-        """Nothing stays open between calls."""
-
     def _make_room(self, file: sqlite3.Connection, size: int) -> None:
         """Drop entries until `size` more bytes fit."""
         page_size = _pragma(file, "page_size")

@@ -1,4 +1,9 @@
-"""Bytes to a Document, with no I/O. Each reader is imported at its first use."""
+"""Bytes to a Document, with no I/O. Each reader is imported at its first use.
+
+To add a format, return a new `Kind` from `sniffing.sniff`, and put a module with
+`read(data, url, content_type)` into READERS. It passes all text through `text.clean`, and raises
+WebError for a file that it cannot read. Add it to the wrong content types in tests/test_formats.py.
+"""
 
 from collections.abc import Callable
 from importlib import import_module

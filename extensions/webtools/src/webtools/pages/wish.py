@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from webtools.base.errors import WebError
 from webtools.conversion.jobs import Converted
 from webtools.conversion.views import Selection
-from webtools.reading import LinkStyle, split_phrasings
+from webtools.reading import LinkStyle
 
 QUERY_CHARS = 4000  # the budget of a page's passages, unless the caller names one
 
@@ -23,18 +23,6 @@ class Wish:
     full: bool = False
     images: bool = False  # whether the caller can be shown pictures
     for_search: bool = False  # a search hit is searched whole, whatever its fragment
-
-
-def within_page(query: str, title: str) -> str:
-    """A search's query for one hit. In "Vec retain", the page's own name tells no passage apart."""
-    names = {word for word in re.findall(r"\w+", title) if word != word.lower()}
-    if '"' in query:
-        return query
-    phrasings = []
-    for phrasing in split_phrasings(query):
-        rest = [word for word in phrasing.split() if word not in names]
-        phrasings.append(" ".join(rest) or phrasing)
-    return "; ".join(phrasings)
 
 
 def select(

@@ -1,4 +1,11 @@
-"""From a Document to a view of it within a budget. No I/O."""
+"""From a Document to a view of it within a budget. No I/O.
+
+For a query, the text is cut into `passages`, at blocks and then at sentences. It is never
+tokenised: `terms` finds each word's root by a substring search, the rarest first, up to a fixed
+amount of work for the page's size. `scores` is BM25, where a term also counts for the passages
+beside it and under a heading that has it. `ranking` lets each phrasing offer its best in turn, and
+judges the match by the share of the query's words, weighed by rarity, around them.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -11,6 +11,7 @@ from webtools.reading.fragments import Part, find_part, not_found
 from webtools.reading.layout import Layout
 from webtools.reading.link_style import LinkStyle
 from webtools.reading.outline import Outline
+from webtools.reading.phrasings import without_subject
 from webtools.reading.ranking import Ranking
 from webtools.reading.selection import select
 from webtools.reading.view import View, next_offset
@@ -81,6 +82,7 @@ def _search(
 ) -> tuple[Part, Ranking, list[str]]:
     """Rank the fragment's part or, if nothing there matches, the page. Notes say which."""
     notes = []
+    query = without_subject(query, layout.document.title)
     part = find_part(layout, fragment) if fragment else None
     if part and part.noun:
         ranking = Ranking(layout, query, (part.start, part.end), full=full)

@@ -1,4 +1,9 @@
-"""Site rules: a known site's URL leads to a better source than its page."""
+"""Site rules: a known site's URL leads to a better source than its page.
+
+To add one, put a Rule into RULES, and test it with the `hosts` fixture. It fetches only through its
+Caller, and raises WebError when the source fails. It returns a Reply to convert, a `draft`, or None
+to read the page. Results are cached without the fragment, so it gives blocks anchors instead.
+"""
 
 import re
 from collections.abc import Awaitable, Callable, Mapping

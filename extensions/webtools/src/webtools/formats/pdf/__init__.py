@@ -1,4 +1,14 @@
-"""PDF files: PDFium finds the characters, and this package finds the structure."""
+"""PDF files: PDFium finds the characters, and this package finds the structure.
+
+In order:
+1. `engine`, `sheets` and `calls` open the file and gather each page as a Sheet.
+2. `characters` reads its text; `symbols`, `glyphs` and `programs` mend wrongly mapped fonts.
+3. `words`, `fonts`, `direction`, `annotations`, `lines` and `strokes` make lines, with their links.
+4. `margins` sets headers and footers aside, and `order` orders the rest.
+5. `rules`, `cells`, `scattered` and `tables` find tables.
+6. `flow`, `code` and `headings` make paragraphs, listings and headings, each a Unit.
+7. `writing` writes blocks. The file's own words decide which hyphens stay.
+"""
 
 import gc
 import re

@@ -9,7 +9,7 @@ from webtools.base.settings import MIN_CHARS
 from webtools.base.text import one_line
 from webtools.conversion.parcels import Parcel
 from webtools.document import Block, Document
-from webtools.pages.wish import within_page
+from webtools.reading.phrasings import without_subject
 from webtools.reading.words import fold, split_words
 from webtools.search.site.catalogue import NAME
 from webtools.search.site.leads import standing
@@ -55,7 +55,7 @@ def rank(pages: list[Parcel], lead_scores: list[float], query: str) -> Ranking:
     order = sorted(scores, key=scores.__getitem__, reverse=True)
     places = {page: _place(joined, passages[page][0], firsts[page]) for page in order}
     first = documents[order[0]]
-    narrower = within_page(query, first.title)
+    narrower = without_subject(query, first.title)
     if narrower != query and (inside := reading.rank(first, narrower)):
         places[order[0]] = _place(first, inside[0], 0)
     ranked = [Ranked(page, scores[page], *places[page]) for page in order]
