@@ -254,3 +254,26 @@ def test_a_manual_that_names_its_content_is_read_without_the_trees():
     text = html.read(source.encode(), URL, None, broken).text
     assert text.startswith("Pools\n\nPart 0")
     assert text.endswith("Makes one.")
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<p>Our sponsors<div class=body role=main>{}</div><p>Made with Sphinx",
+        "<p>Our sponsors<article class='md-content__inner md-typeset'>{}</article>",
+        "<body class=rustdoc><p>Our sponsors<main><section id=main-content>{}</section></main>",
+        "<div class=navheader><table><tr><td>Chapter 2<td><a href=/up>Up</a></table></div>{}",
+        "<body class=manpage><div id=header></div><div id=content>{}</div><div id=footer>Updated",
+    ],
+)
+def test_a_known_generators_markup_settles_the_content(template):
+    source = template.format(f"<h1>Pools</h1>{MENU}<p><a href=/size>Size</a><p>Privacy policy</p>")
+    broken = dataclasses.replace(model.trained(), tests=[("no such feature", b"")])
+    document = html.read(source.encode(), URL, None, broken)
+    assert document.text == "Pools\n\nSize\n\nPrivacy policy"
+    assert "Menu 3" in document.as_text(full=True)
+
+
+def test_an_empty_holder_of_content_is_not_believed():
+    source = f"<div class=body role=main></div>{prose('pool', 3)}"
+    assert read(source).text == read(prose("pool", 3)).text != ""

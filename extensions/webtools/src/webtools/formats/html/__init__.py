@@ -8,10 +8,19 @@ import turbohtml
 
 from webtools.base.text import one_line
 from webtools.document import Block, Document
-from webtools.formats.html import content, metadata, model, notices, sections, threads, walls
+from webtools.formats.html import (
+    content,
+    generators,
+    metadata,
+    model,
+    notices,
+    sections,
+    threads,
+    walls,
+)
 from webtools.formats.html.layout import Layout
 from webtools.formats.html.unseen import remove_unseen
-from webtools.formats.html.walk import Walk
+from webtools.formats.html.walk import Box, Walk
 from webtools.formats.html.xhtml import as_html
 
 MAX_TITLE = 300
@@ -27,9 +36,12 @@ def read(
     scripted = walls.is_active(tree)
     threads.prepare(tree)
     declared = metadata.declared(tree)
-    document, layout = _read_tree(tree, data, url)
+    document, boxes = _read_tree(tree, data, url)
     posts = []
-    if document.blocks:
+    if kept := generators.content(tree, boxes, len(document.blocks)):
+        content.set_main(document.blocks, kept)
+    elif document.blocks:
+        layout = Layout(document.blocks, boxes, document.title)
         judgement = content.mark(layout, classifier or model.trained())
         if posts := threads.find(layout, judgement, declared, url):
             document.blocks = sections.of_thread(layout, judgement.chances, posts)
@@ -44,10 +56,11 @@ def read(
 
 def read_whole(data: bytes, url: str, charset: str | None) -> tuple[Document, Layout]:
     """Read a page without choosing its main content."""
-    return _read_tree(_parse(data, charset), data, url)
+    document, boxes = _read_tree(_parse(data, charset), data, url)
+    return document, Layout(document.blocks, boxes, document.title)
 
 
-def _read_tree(tree: turbohtml.Document, data: bytes, url: str) -> tuple[Document, Layout]:
+def _read_tree(tree: turbohtml.Document, data: bytes, url: str) -> tuple[Document, list[Box]]:
     title = _title(tree)
     base = next((_join(url, href) for e in tree.select("base") if (href := e.attr("href"))), url)
     seconds, refresh = tree.meta_refresh() or (0, "")
@@ -60,7 +73,7 @@ def _read_tree(tree: turbohtml.Document, data: bytes, url: str) -> tuple[Documen
     if walls.is_short(blocks):
         walls.refuse_challenge(data, title, blocks)
     title = title or next((one_line(b.plain, MAX_TITLE) for b in blocks if b.kind == "heading"), "")
-    return Document(title, blocks, base, walk.notes, refresh), Layout(blocks, walk.boxes, title)
+    return Document(title, blocks, base, walk.notes, refresh), walk.boxes
 
 
 def read_fragment(html: str) -> list[Block]:

@@ -76,11 +76,16 @@ def mark(page: Layout, model: Model) -> Judgement:
             _drop_repeats(page, kept)
     _keep_whole(page, chances, kept)
     _keep_beside(page, chances, kept)
-    for block, place in zip(page.originals, page.places, strict=True):
-        block.main = kept[place] and bool(block.text.strip(_SPACERS))
-    _drop_contents(page.originals)
-    _drop_captions(page.originals)
+    set_main(page.originals, [kept[place] for place in page.places])
     return Judgement(chances, forum)
+
+
+def set_main(blocks: Sequence[Block], kept: Sequence[bool]) -> None:
+    """Mark the kept blocks as main content, apart from those that say nothing of their own."""
+    for block, keep in zip(blocks, kept, strict=True):
+        block.main = keep and bool(block.text.strip(_SPACERS))
+    _drop_contents(blocks)
+    _drop_captions(blocks)
 
 
 def _declared_content(page: Layout) -> list[bool]:
