@@ -4,9 +4,11 @@ import random
 
 import pytest
 
+from duckduckgo import results_page
 from webtools.base.frame import disarm
 from webtools.entries import with_scheme
 from webtools.pages import sharing
+from webtools.results import Suggestion
 
 
 def article(sentence, count=900):
@@ -97,3 +99,33 @@ async def test_titles_snippets_and_errors_cannot_pose_as_links(web, site, hits):
 )
 def test_a_development_server_means_http(given, scheme):
     assert with_scheme(given) == f"{scheme}://{given}"
+
+
+def test_a_decimal_number_is_no_address():
+    assert with_scheme("1.5") == "1.5"
+
+
+def test_a_suggestions_title_cannot_pose_as_a_result():
+    assert "[Result 3]" not in str(Suggestion(9, "Result 3", "https://example.com/"))
+
+
+async def test_long_urls_are_cut_in_a_reply_and_whole_behind_their_numbers(web, site):
+    urls = [site.add(f"/{n}{'u' * 8100}/", article("Kiln.")) for n in range(4)]
+    pages = await web.extract(urls=[*urls, site.url("/" + "x" * 8100)], query="zebra")
+    assert len(str(pages).encode()) <= 40_000 and "uuu…\n" in str(pages)
+    assert (await web.extract(result_numbers=[1]))[0].url == urls[0]
+
+
+async def test_disarmed_marks_count_towards_the_size_of_a_reply(web, site):
+    urls = [site.add(f"/{n}", article("](@1)" * 20, 200)) for n in range(5)]
+    assert len(str(await web.extract(urls=urls)).encode()) <= 40_000
+
+
+@pytest.mark.parametrize(
+    ("letter", "path"), [("😀", ""), ("窑", "u" * 400), ("a", "u" * 3000)], ids=len
+)
+async def test_twenty_long_hits_and_their_pages_fit_one_reply(web, site, hits, letter, path):
+    urls = [site.add(f"/{n}{path}", article("A kiln. 😀😀😀", 200)) for n in range(20)]
+    site.add("/ddg", results_page([(letter * 900, url, letter * 900) for url in urls]))
+    reply = str(await web.search("kiln", max_results=20, read=5))
+    assert len(reply.encode()) <= 40_000 and "[Result 20]" in reply and "<page_text>" in reply

@@ -145,7 +145,7 @@ def _choice(value: object, choices: list[str]) -> str:
 
 def _whole_number(value: object, least: int, most: int | None) -> int:
     word = str(value).strip()
-    if re.fullmatch(r"[0-9]{1,15}(\.0*)?", word):
+    if re.fullmatch(r"[0-9]{1,30}(\.0*)?", word):
         number = int(float(word))
         if least <= number <= (most or number):
             return number

@@ -13,7 +13,8 @@ from webtools.results import Page
 
 _NUMBER = re.compile(r"[\[(]?(?:result |@|#)?(-?[0-9]{1,18})(?:\.0)?[\])]?", re.IGNORECASE)
 _END_OF_HOST = r"(?:[/?#]|$)"
-_DOMAIN = re.compile(rf"[\w-]+(?:\.[\w-]+)+\.?(?::\d+)?{_END_OF_HOST}")
+_NO_DECIMAL = r"(?![\d.]+$)"  # a URL parser would take the mistaken number 1.5 for an address
+_DOMAIN = re.compile(rf"{_NO_DECIMAL}[\w-]+(?:\.[\w-]+)+\.?(?::\d+)?{_END_OF_HOST}")
 # A development server: this machine, an address, or a single name with a port.
 _LOCAL_SERVER = re.compile(
     rf"(?:(?:(?:[\w-]+\.)*localhost|[\d.]{{7,15}}|\[[\da-f:]+\])(?::\d+)?|[\w-]+:\d+){_END_OF_HOST}",

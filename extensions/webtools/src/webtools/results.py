@@ -13,6 +13,13 @@ from webtools.base.frame import disarm
 if TYPE_CHECKING:
     from webtools.pages.opened import Image
 
+# A URL may have 8,192 characters, and a few of those would fill a reply. Its number opens it whole.
+MAX_SHOWN_URL = 1000
+MAX_SUGGESTED_URL = 300  # a reply may have 25 suggestions
+HITS_BYTES = 30_000  # for all titles, URLs and snippets; the rest of a reply is for pages read
+
+_LONG_URL = re.compile(rf"https?://[!-~]{{{MAX_SHOWN_URL},}}")
+
 
 @dataclass
 class Suggestion:
@@ -23,7 +30,8 @@ class Suggestion:
     url: str
 
     def __str__(self) -> str:
-        return f"- [{disarm(self.title)}](@{self.number}) {disarm(self.url)}"
+        label = disarm(f"[{self.title}]")
+        return f"- {label}(@{self.number}) {_cut(disarm(self.url), MAX_SUGGESTED_URL)}"
 
 
 @dataclass
@@ -51,7 +59,7 @@ class Page:
         return _lines(
             _failure(self.error) if self.error else "",
             self.text and f"<page_text>\n{self.text}\n</page_text>",
-            disarm(" ".join(self.notes)),
+            _shown(" ".join(self.notes)),
             "Pages that may have been meant:" if self.suggestions else "",
             *map(str, self.suggestions),
         )
@@ -77,11 +85,18 @@ class Result:
     page: Page | None = None  # its passages, if the search was asked to read it
 
     def __str__(self) -> str:
+        return self.within(HITS_BYTES)
+
+    def within(self, room: int) -> str:
+        """The hit with its own lines in `room` bytes, followed by its page."""
+        title, url = _header(self.number, self.title, self.page.url if self.page else self.url)
+        date = self.date and f"Date: {disarm(self.date)}"
+        head = _lines(_cut(title, room // 4), _cut(url, room // 2), date)
+        snippet = _cut(f"Snippet: {disarm(self.snippet)}", room - len(_encoded(head)))
         is_repeated = self.page and _letters(self.snippet) in _letters(self.page.text)
         return _lines(
-            *_header(self.number, self.title, self.page.url if self.page else self.url),
-            self.date and f"Date: {disarm(self.date)}",
-            f"Snippet: {disarm(self.snippet)}" if self.snippet and not is_repeated else "",
+            head,
+            snippet if self.snippet and not is_repeated else "",
             self.page.body if self.page else "",
         )
 
@@ -106,7 +121,8 @@ class Found:
     def __str__(self) -> str:
         if self.error:
             return _failure(self.error)
-        return "\n\n".join([*map(str, self.results), disarm(" ".join(self.notes))]).strip()
+        hits = [result.within(HITS_BYTES // len(self.results)) for result in self.results]
+        return "\n\n".join([*hits, _shown(" ".join(self.notes))]).strip()
 
     @property
     def failed(self) -> bool:
@@ -161,7 +177,24 @@ class Pages:
 
 def _header(number: int | None, title: str, url: str) -> tuple[str, str]:
     label = "" if number is None else f"[Result {number}] "
-    return f"{label}{disarm(title)}".strip(), url and f"URL: {disarm(url)}"
+    return f"{label}{disarm(title)}".strip(), url and f"URL: {_shown(url)}"
+
+
+def _shown(text: str) -> str:
+    """A line around a page's text: disarmed, and with any overlong URL cut."""
+    return _LONG_URL.sub(lambda url: _cut(url[0], MAX_SHOWN_URL), disarm(text))
+
+
+def _cut(text: str, most: int) -> str:
+    """`text` in at most `most` bytes. A cut ends in an ellipsis."""
+    data = _encoded(text)
+    if len(data) <= most:
+        return text
+    return data[: most - len(_encoded("…"))].decode(errors="ignore") + "…"
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")
 
 
 def _letters(text: str) -> str:
@@ -170,7 +203,7 @@ def _letters(text: str) -> str:
 
 
 def _failure(error: WebError) -> str:
-    return f"Error: {disarm(error.message)}"
+    return f"Error: {_shown(error.message)}"
 
 
 def _lines(*lines: str) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from webtools import reading
+from webtools.base.frame import disarm
 from webtools.conversion import jobs
 from webtools.conversion.parcels import Parcel
 from webtools.document.links import LINK
@@ -43,6 +44,7 @@ def show(parts: list[Parcel], selection: Selection) -> Shown:
     from_top = not (selection.query or selection.offset or selection.fragment)
     if document.dates and not from_top and document.dates not in view.text:
         view.notes.append(f"{document.dates}.")  # so that old advice does not read as new
-    words = " ".join([LINK.sub("", view.text), *view.notes, *document.notes])
+    # A disarmed mark takes more bytes than the one that it replaces.
+    words = disarm(" ".join([LINK.sub("", view.text), *view.notes, *document.notes]))
     size = len(words.encode(errors="replace")) + sum(map(style.width, LINK.findall(view.text)))
     return Shown(view, size, document.notes, document.scans, document.doubtful)
