@@ -3,6 +3,7 @@
 import asyncio
 import os
 import random
+import signal
 import sys
 import time
 from contextlib import closing, suppress
@@ -130,6 +131,21 @@ def test_the_library_stops_a_conversion_at_its_timeout():
     with pytest.raises(WebError, match=r"took over 0\.3 s") as raised:
         webtools.convert(bombs.ENDLESS_HTML, timeout=0.3)
     assert raised.value.kind == "timeout"
+    assert webtools.convert(b"<p>Hello.", timeout=float("inf")).text == "Hello."
+
+
+def test_the_callers_own_alarm_ends_a_conversion():
+    def ring(*_):
+        raise TimeoutError("The caller's own.")
+
+    before = signal.signal(signal.SIGALRM, ring)
+    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    try:
+        with pytest.raises(TimeoutError, match="caller's own"):
+            webtools.convert(bombs.ENDLESS_HTML)
+    finally:
+        signal.signal(signal.SIGALRM, before)
+    assert webtools.convert(b"<p>Hello.").text == "Hello."
 
 
 async def test_a_killed_reader_fails_its_own_page_and_is_replaced(web, site):

@@ -17,6 +17,7 @@ from webtools.conversion.parcels import held
 GROWN_MEMORY = 100 * 2**20  # an ordinary page leaves a reader at a third of this
 # Documents hold few cycles, and looking for some after every 700 objects takes a tenth of the time.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_LONGEST_WATCH = 24 * 3600  # seconds; the watchdog takes no infinite time
 
 Request = tuple[float, bytes]  # the seconds allowed, and the pickled job
 
@@ -53,7 +54,7 @@ def _practise(queue: SimpleQueue[Request]) -> None:
 def _answer(seconds: float, job: bytes) -> bytes:
     """The pickled result of a job, or its error. No file may end the caller."""
     # This watchdog needs no interpreter lock, so it also ends a job that keeps the lock.
-    faulthandler.dump_traceback_later(seconds, exit=True)
+    faulthandler.dump_traceback_later(min(seconds, _LONGEST_WATCH), exit=True)
     failure: Exception
     try:
         answer = pickle.dumps(pickle.loads(job)(), pickle.HIGHEST_PROTOCOL)

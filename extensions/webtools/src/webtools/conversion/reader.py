@@ -35,6 +35,8 @@ class Reader:
             pickle.dump((seconds, request.getvalue()), self._process.stdin)
             self._process.stdin.flush()
             answer, self.holds, self.has_grown = pickle.load(self._process.stdout)
+        except TimeoutError:  # raised by the caller's own signal handler, not by a pipe
+            raise
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             if time.monotonic() >= deadline:
                 message = f"The file took over {seconds:g} s to read. Download it instead."
@@ -60,6 +62,7 @@ class Reader:
         self._process.wait()
 
     def _death(self) -> WebError:
+        self.kill()  # one that has ended keeps its status, and one that has not is never waited for
         if -self._process.wait() in _KILLED:
             cause = "it was ended from outside, perhaps for lack of memory"
         else:
