@@ -5,7 +5,9 @@
 With no name, all of them run, in about four minutes. `data` needs the evaluation data in ../shared.
 """
 
+import inspect
 import json
+import os
 import random
 import re
 import sqlite3
@@ -43,7 +45,9 @@ from webtools import reading
 from webtools.base import store
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
+UNFORESEEN = re.compile(r"could not be read \(|process stopped|took over")
 DEADLINE = 20  # the default of the timeout setting
+BATCH_CALLS, CANCEL_ROUNDS, KILL_ROUNDS, DAMAGED_FILES = 1000, 150, 10, 1500
 _ids = count(1)
 
 
@@ -60,7 +64,8 @@ def replies(worker, numbers):
 
 
 def state(worker):
-    """Megabytes, descriptors and threads of the worker and its children; then the children."""
+    """Megabytes, descriptors and threads of the worker and its readers; then the readers."""
+    until(lambda: len(family(worker.pid)) <= 2)  # spare readers stay for a few seconds
     processes = family(worker.pid)
     assert all(process.status() != psutil.STATUS_ZOMBIE for process in processes)
     descriptors = sum(process.num_fds() for process in processes)
@@ -68,7 +73,7 @@ def state(worker):
     return round(megabytes(worker.pid)), descriptors, threads, len(processes) - 1
 
 
-STATE = ("MB", "Descriptors", "Threads", "Children")
+STATE = ("MB", "Descriptors", "Threads", "Readers")
 
 
 def mixed(web, seed):
@@ -112,8 +117,9 @@ def play(worker, calls, at_once=1):
 def bombs(web):
     """Each beside a good page, while other calls show how long the worker stops answering."""
     rows = []
-    for name, bomb in vars(served).items():
-        if getattr(bomb, "__module__", "") != "bombs" or name.startswith("_"):
+    os.environ["WEBTOOLS_TIMEOUT"] = str(DEADLINE)
+    for name, bomb in inspect.getmembers(served, inspect.isfunction):
+        if list(inspect.signature(bomb).parameters) != ["site"]:
             continue
         urls = [bomb(web.private), web.private.add("/good", page("Good"))]
         with closing(Worker()) as worker:
@@ -139,11 +145,12 @@ def bombs(web):
 def calls(web):
     rows, stream = [], mixed(web, 1)
     with closing(Worker()) as worker:
-        for thousand in range(1, 6):
+        for batch in range(1, 6):
             began = time.monotonic()
-            for _ in range(1000):
+            for _ in range(BATCH_CALLS):
                 play(worker, stream)
-            rows.append((thousand * 1000, f"{time.monotonic() - began:.1f}", *state(worker)))
+            each = (time.monotonic() - began) / BATCH_CALLS * 1000
+            rows.append((batch * BATCH_CALLS, f"{each:.1f}", *state(worker)))
     table(("Mixed calls", "ms a call", *STATE), rows)
 
 
@@ -161,7 +168,7 @@ def cancel(web):
     """Of each four calls at once two are cancelled, and the others must not notice."""
     chance, stream, stopped = random.Random(3), mixed(web, 3), 0
     with closing(Worker()) as worker:
-        for _ in range(150):
+        for _ in range(CANCEL_ROUNDS):
             batch = [next(stream) for _ in range(4)]
             numbers = [begin(worker, call) for call, _ in batch]
             for number in numbers[::2]:
@@ -171,20 +178,22 @@ def cancel(web):
                 cancelled = reply["id"] in numbers[::2] and "was cancelled" in reply["text"]
                 stopped += cancelled
                 assert cancelled or expected in reply["text"], (call, reply["text"][:500])
-        table(("Cancelled", "In mid-call", *STATE), [(300, stopped, *state(worker))])
+        table(("Cancelled", "In mid-call", *STATE), [(2 * CANCEL_ROUNDS, stopped, *state(worker))])
 
 
 def kill(web):
-    """Kill the child, then the worker, at a random moment of a long conversion."""
+    """Kill the reader, then the worker, at a random moment of a long conversion."""
     chance, waits = random.Random(4), []
 
     def busy_child(worker):
         number = begin(worker, extract(urls=[serve(web.private, R_DOCS / "R-exts.pdf")]))
         [child] = until(lambda: family(worker.pid)[1:])
-        time.sleep(chance.uniform(0, 0.3))
+        idle = child.cpu_times().user
+        until(lambda: child.cpu_times().user > idle + 0.3)  # past its start, and at work
+        time.sleep(chance.uniform(0, 0.1))
         return number, child
 
-    for _ in range(10):
+    for _ in range(KILL_ROUNDS):
         with closing(Worker()) as worker:
             number, child = busy_child(worker)
             child.kill()
@@ -197,8 +206,8 @@ def kill(web):
                 while child.status() != psutil.STATUS_ZOMBIE:  # now the system's to collect
                     time.sleep(0.005)
             waits.append(time.monotonic() - began)
-    header = ("Children killed", "Workers killed", "Longest life of an orphan")
-    table(header, [(10, len(waits), f"{max(waits):.2f} s")])
+    header = ("Readers killed", "Workers killed", "Longest life of an orphan")
+    table(header, [(KILL_ROUNDS, len(waits), f"{max(waits):.2f} s")])
 
 
 def sharing(web):
@@ -241,7 +250,7 @@ def files():
 
 
 def data(web):
-    """An error that a reader did not foresee has another exception as its cause."""
+    """Every saved page must convert, or fail as foreseen."""
     outcomes, slowest = Counter(), 0
     for name, content in files():
         began = time.monotonic()
@@ -250,7 +259,7 @@ def data(web):
             outcome = "read" if document.markdown.strip() else "read, with no main text"
             document.focus("what is the price")
         except webtools.WebError as error:
-            assert not error.__cause__ and "could not be converted" not in error.message, name
+            assert not UNFORESEEN.search(error.message), name
             outcome = f"{error.kind}: {error.message.partition('. ')[0]}"
         outcomes[Path(name).suffix, outcome] += 1
         slowest = max(slowest, time.monotonic() - began)
@@ -274,7 +283,7 @@ def fuzz(web):
         "pdf": [make_pdf([text[:2000].encode("ascii", "ignore").decode()] * 2) for text in notes],
     }
     for suffix, originals in samples.items():
-        for number in range(1500):
+        for number in range(DAMAGED_FILES):
             pieces = re.findall(rb'<[^<>]*>|"[^"\n]*"|\w+|\W', chance.choice(originals))
             for _ in range(chance.randint(1, 2 + len(pieces) // 50)):
                 at, others = chance.randrange(len(pieces)), chance.choice(pieces)
@@ -282,7 +291,7 @@ def fuzz(web):
             try:
                 document = webtools.convert(b"".join(pieces), f"https://example.com/a.{suffix}")
             except webtools.WebError as error:
-                assert not re.search("be converted|stopped|took over", error.message), number
+                assert not UNFORESEEN.search(error.message), number
                 outcomes[suffix, error.kind] += 1
                 continue
             offset = chance.randrange(len(document.whole.text) or 1)
