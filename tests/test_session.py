@@ -263,6 +263,25 @@ async def test_a_pdf_query_that_the_deadline_cuts_names_the_pages_left(web, site
     assert "word7x" in page.text and re.search(r"Not searched yet: pages \d+-400", str(page))
 
 
+async def test_a_slow_part_of_a_long_pdf_holds_up_no_other(web, site, monkeypatch):
+    url = site.add("/", make_pdf([f"Here is word{n}x." for n in range(350)]))
+    run = Visit.run
+
+    async def stall(visit, job, *arguments):
+        if (job is long_pdf.scan and arguments[1] == 1) or arguments[-1] == 141:
+            await asyncio.Event().wait()
+        return await run(visit, job, *arguments)
+
+    monkeypatch.setattr(Visit, "run", stall)
+    monkeypatch.setattr(long_pdf, "MAX_READERS", 1)
+    monkeypatch.setattr(long_pdf, "NEXT_PART_SHARE", 0.01)
+    monkeypatch.setattr(long_pdf, "SCAN_SHARE", 0.01)
+    assert "Shown: pages 135-140 of 350. Continue" in str(await one(web, url, page=135))
+    assert "Not searched yet: pages 1-350" in str(await one(web, url, query="word333x"))
+    monkeypatch.setattr(long_pdf, "SCAN_SHARE", 0.06)
+    assert "Not searched yet: pages 1-100." in str(await one(web, url, query="word333x"))
+
+
 async def test_a_long_pdfs_search_goes_on_where_it_stopped_without_a_cache(site, monkeypatch):
     store.cache_folder().parent.mkdir()
     store.cache_folder().touch()

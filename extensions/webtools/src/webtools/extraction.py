@@ -136,8 +136,11 @@ class Extraction:
         )
         read = [(slot, slot.opened) for slot in slots if slot.opened]
         shares = sharing.fair_shares([sharing.size_of(opened) for _, opened in read], room)
-        for (slot, opened), share in zip(read, shares, strict=True):
-            await _alone(slot, sharing.shrink(opened, share))
+        steps = [
+            _alone(slot, sharing.shrink(opened, share))
+            for (slot, opened), share in zip(read, shares, strict=True)
+        ]
+        await asyncio.gather(*steps)  # side by side, so that costly views do not add up
 
     def _finish(self, page: Page, opened: Opened) -> None:
         snapshot, view = opened.snapshot, opened.shown.view

@@ -34,6 +34,7 @@ RARE_WORD_PARTS = 3  # laid out besides, for words of the query that those lack
 MAX_READERS = 4
 SCAN_SHARE = 0.7  # of the time left; the rest is for laying out and ranking
 LAYOUT_SHARE = 0.7  # of what is left then
+NEXT_PART_SHARE = 0.5  # of the time left; the rest is for the view
 
 
 class LongPdf:
@@ -48,8 +49,14 @@ class LongPdf:
         if selection.query:
             return await self._matching_parts(selection.query)
         page = selection.page or selection.offset // PAGE_SPAN + 1
-        last = min(page + WINDOW_PAGES, self._count)
-        return [await self.part(first) for first in sorted({part_of(page), part_of(last)})]
+        parts = [await self.part(part_of(page))]
+        following = part_of(min(page + WINDOW_PAGES, self._count))
+        if following > page:
+            # If the next part is slow or damaged, the window ends before it.
+            with suppress(TimeoutError, WebError):
+                async with asyncio.timeout(self._visit.seconds_left() * NEXT_PART_SHARE):
+                    parts.append(await self.part(following))
+        return parts
 
     async def part(self, first: int) -> Parcel:
         snapshot = self._snapshot
@@ -64,13 +71,23 @@ class LongPdf:
     async def _scan(self, first: int) -> Parcel:
         name = f"text {first}"
         if not (text := self._snapshots.piece(self._snapshot, name)):
+            tally = Parcel.of(b"|" * (self._tries(first) + 1))
+            self._snapshots.put_piece(self._snapshot, f"tries {first}", tally)
             text = await self._visit.run(scan, self._snapshot.file, first)
             self._snapshots.put_piece(self._snapshot, name, text)
         return text
 
+    def _tries(self, first: int) -> int:
+        """How often a scan was begun, and not finished."""
+        if self._snapshots.piece(self._snapshot, f"text {first}"):
+            return 0
+        tally = self._snapshots.piece(self._snapshot, f"tries {first}")
+        return len(tally.data) if tally else 0
+
     async def _matching_parts(self, query: str) -> list[Parcel]:
         notes = self._visit.notes
-        starts = range(1, self._count + 1, SCAN_PAGES)
+        # Pages that never finish go last, so that they cannot hold up the rest at every call.
+        starts = sorted(range(1, self._count + 1, SCAN_PAGES), key=self._tries)
         texts = await self._as_many_as_fit(self._scan, starts, SCAN_SHARE)
         wanted, blank = await self._visit.run(best_parts, list(texts.values()), query)
         parts = await self._as_many_as_fit(self.part, wanted, LAYOUT_SHARE)

@@ -18,6 +18,8 @@ from webtools.pages.snapshots import Snapshot
 from webtools.pages.visit import Visit
 from webtools.pages.wish import Wish, select
 
+GRACE_SHARE, LEAST_GRACE_SECONDS = 0.25, 2  # of the timeout, for fitting a page into its reply
+
 
 class Image(NamedTuple):
     media_type: str
@@ -41,7 +43,9 @@ class Opened:
     async def show_again(self, budget: int) -> None:
         """Make the same view within another budget."""
         self.selection = replace(self.selection, budget=budget)
-        async with self.visit.deadline():
+        # The deadline may have passed while the call's other pages were waited for.
+        grace = max(self.visit.settings.timeout * GRACE_SHARE, LEAST_GRACE_SECONDS)
+        async with self.visit.deadline(max(self.visit.seconds_left(), grace)):
             self.shown = await self.visit.run(views.show, self.parts, self.selection)
 
 

@@ -53,7 +53,9 @@ class Visit:
                 self._ends = timeout.when() or 0
                 yield
         except TimeoutError as error:
-            message = f"The page was not read within {seconds:g} s (the timeout setting)."
+            message = (
+                f"The page was not read within {self.settings.timeout:g} s (the timeout setting)."
+            )
             raise WebError("timeout", f"{message} Try again, or use another source.") from error
 
     def seconds_left(self) -> float:
