@@ -300,3 +300,17 @@ def test_a_soup_of_roles_and_classes_is_read(seed):
 
 def test_plain_text_keeps_the_marks_of_struck_text():
     assert html.read(b"<p>It costs <del>$10</del> $8.", URL, None).text == "It costs ~~$10~~ $8."
+
+
+def test_a_link_of_one_piece_of_code_keeps_its_marks_spaces_and_anchor():
+    link = "<a href=/f><code{}> <span class=pre>f(a,</span> <span class=pre>`b`)</span></code></a>"
+    expected = "See [`` f(a, `b`) ``](https://example.org/f)."
+    assert markdown(f"<p>See{link.format('')}.") == expected
+    [named] = html.read_fragment(f"<p>See{link.format(' id=f')}.")
+    assert list(named.anchors) == ["f"]
+    assert Document("", [named], URL).markdown == expected
+
+
+def test_a_line_number_with_a_tokens_name_is_still_left_out():
+    lines = "<span class=n>1</span><div><span class=n>go</span><span class=p>()</span></div>"
+    assert markdown(f"<pre>{lines}</pre>") == fenced("go()")

@@ -19,7 +19,7 @@ from webtools.document.whole import Whole
 WHOLE_PDF_PAGES = 300
 PART_PAGES = 20
 
-_NOT_PLAIN = re.compile(f"{SYNTAX_START}[^{SYNTAX_END}]*{SYNTAX_END}|[{LINK_START}{LINK_END}]")
+_SYNTAX = re.compile(f"{SYNTAX_START}[^{SYNTAX_END}]*{SYNTAX_END}")
 _NOT_QUOTE = re.compile("[^>]")
 _BACKTICKS = re.compile("`{3,}")
 
@@ -57,7 +57,8 @@ class Block:
     @property
     def plain(self) -> str:
         """The words alone."""
-        return _NOT_PLAIN.sub("", self.text)
+        text = _SYNTAX.sub("", self.text) if SYNTAX_START in self.text else self.text
+        return text.replace(LINK_START, "").replace(LINK_END, "")
 
     @property
     def markdown(self) -> str:
@@ -74,9 +75,9 @@ class Block:
             rule = "\n|" + "---|" * (text.count("\t") + 1) if kind == "header" else ""
             cells = text.replace("|", "\\|").replace("\t", " | ")
             return f"| {cells} |{rule}"
-        if self.lead:
-            return self.lead + text.replace("\n", "\n" + _NOT_QUOTE.sub(" ", self.lead))
-        return text
+        if self.lead and "\n" in text:
+            text = text.replace("\n", "\n" + _NOT_QUOTE.sub(" ", self.lead))
+        return self.lead + text
 
 
 class Node(NamedTuple):

@@ -47,6 +47,7 @@ _CHANGES = {
 }
 # Prism and highlight.js colour a diff that has its signs already.
 _TOKEN = pattern(r"(^| )(token |hljs-(addition|deletion))")
+_COMMON_TOKENS = frozenset(("n", "nb", "bp", "p", "o", "ow", "k", "kc", "s1", "s2", "sd", "w"))
 _NUMBER_TOKEN = ".m, .mi, .mf, .number, .hljs-number, .dv"
 _STARTS_NUMBERED = pattern(r"\s*\d[^\n]*\n *\d")
 
@@ -91,6 +92,8 @@ def _pieces(element: Element, sign: str) -> list[_Piece]:
             due = due or node == len(pieces) or not pieces[-1][0].endswith("\n")
         elif isinstance(node, Text):
             text = node.data
+        elif isinstance(node, Element) and _is_token(node):
+            text = node.text
         elif isinstance(node, Element):
             tag, names = node.tag, node.attr("class") or ""
             if _is_furniture(node, names):
@@ -114,6 +117,16 @@ def _pieces(element: Element, sign: str) -> list[_Piece]:
             pieces.append(("\n" + text if due and text[0] != "\n" else text, sign))
             due = False
     return pieces
+
+
+def _is_token(element: Element) -> bool:
+    """Whether it is only a word that Pygments coloured, as most of a long listing is."""
+    return (
+        element.attr("class") in _COMMON_TOKENS
+        and len(element.attrs) == 1
+        and element.find() is None
+        and not element.text.strip().isdigit()  # it may number the line
+    )
 
 
 def _sign_of(element: Element, names: str) -> str:

@@ -25,6 +25,10 @@ def code(words: str) -> str:
     return inline_code(words.replace(_TICK, ""))  # code within code is marked once
 
 
+def linked_code(words: str) -> str:
+    return link(inline_code(words))
+
+
 def _raised(words: str) -> str:
     if _NEEDS_NO_CARET.fullmatch(words):
         return words

@@ -94,8 +94,8 @@ class Lines:
                 span.start = 0
                 if span.target and len(span.target) > attributes.LONG and self._links:
                     span.target, span.wrap = None, str  # so long a link is given once
-        text = "".join(parts).strip()
-        if not text.isascii() or "  " in text or "\n" in text or "\t" in text:
+        text = "".join(parts).strip().replace("\n", " ")
+        if not text.isascii() or "  " in text or "\t" in text:
             text = " ".join(text.split())
         if BREAK in text:
             gap = "\n" if self._kind == "paragraph" else " "

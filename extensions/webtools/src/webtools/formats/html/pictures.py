@@ -18,7 +18,7 @@ _ICON_SIGNS = (
 _EMBEDDING_SCRIPT = pattern(
     r"((?:https?:)?//(?:gist\.[^?#]+|[^?#]+/snippets/\d+|asciinema\.org/a/\w+))\.js(?:\?|$)"
 )
-_EMBEDDED = "iframe, embed, object, video, audio"
+_EMBEDDED = ("iframe", "embed", "object", "video", "audio")
 _PLAYS_BY_ITSELF = ":is(video, audio):not([controls])"
 _TINY = ("0", "1", "0px", "1px")
 
@@ -32,7 +32,7 @@ def restate(tree: Document) -> None:
     for frame in tree.select("iframe[srcdoc]:not([src])"):
         frame.tag = "div"
         frame.set_inner_html(frame.attr("srcdoc") or "")
-    for element in tree.select(_EMBEDDED):
+    for element in list(tree.iter_elements(_EMBEDDED)):
         _link_embedded(element)
     for script in tree.select("script[src]"):
         if found := _EMBEDDING_SCRIPT.match(script.attr("src") or ""):

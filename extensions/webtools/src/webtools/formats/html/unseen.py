@@ -1,6 +1,6 @@
 """Take out of the tree what no reader sees, and keep what a click or a script would show."""
 
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 
 from turbohtml import Document, Element, Node
@@ -17,6 +17,8 @@ _NEVER_TEXT = (
     "head, title, script, style, template:not([shadowrootmode]), svg,"
     "select, datalist, canvas, noembed, noframes, rp"
 )
+# Sphinx puts one around each word of code, only to keep it on one line. Each costs the walk time.
+_WORD_WRAPPERS = "span[class=pre]"
 # Class names that mean the same in every common style sheet.
 _HIDING_CLASSES = ".hidden, .d-none, .is-hidden, .sr-only, .visually-hidden, .screen-reader-text"
 _SHOWN_AT_TIMES = pattern(r"(:|\bd-(sm|md|lg|xl)-)(block|flex|inline|grid|table|contents)")
@@ -42,6 +44,7 @@ _CONTROLS = "[aria-controls], [data-target], [data-bs-target], [role=tab], [data
 
 def remove_unseen(tree: Document) -> None:
     """Leave in the tree what a reader sees, said in the plain tags that the walk knows."""
+    tree.strip_tags(_WORD_WRAPPERS)
     attributes.forget_repeats(tree)
     sheets = Sheets(tree)
     # These read scripts and drawings.
@@ -124,7 +127,12 @@ def _can_open(element: Element) -> bool:
         near = [element, *(e for e in islice(element.ancestors, 2) if isinstance(e, Element))]
     names = [attributes.short(e, key)[:MAX_NAMES] for e in near for key in ("class", "id", "role")]
     names += (f"{k} {element.attr(k)}"[:80] for k in element.attrs if k.startswith("data-"))
-    return bool(_OPENS.search(" ".join(names))) or (len(near) > 1 and _follows_button(element))
+    return any(map(_names_opening, names)) or (len(near) > 1 and _follows_button(element))
+
+
+@lru_cache(maxsize=256)  # hidden elements come in rows, with the same names and parents
+def _names_opening(names: str) -> bool:
+    return _OPENS.search(names) is not None
 
 
 def _follows_button(element: Element) -> bool:

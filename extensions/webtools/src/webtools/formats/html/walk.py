@@ -121,8 +121,8 @@ class Walk(Lines):
         target = element.attr("href")
         if not target or len(target) > MAX_URL:
             self._children(element, depth)
-        elif not self._spans and element.find() is None and not _may_be_sign(element, target):
-            if self._add_bare(element, link):
+        elif not self._spans and (wrap := self._bare_link(element, target)):
+            if self._add_bare(element, wrap):
                 self._links.append(target)
         elif target[0] == "#" and self._is_late_permalink(element, target):
             heading = self.blocks[-1]
@@ -130,15 +130,28 @@ class Walk(Lines):
         else:
             self._within(Span(len(self._parts), link, target), element, depth)
 
+    def _bare_link(self, element: Element, target: str) -> Callable[[str], str] | None:
+        """How to write a link that holds only text, or one <span> or <code> of text."""
+        inner = element.find()
+        if inner is not None:
+            if len(element) > 1 or inner.find() is not None or inner in self._named:
+                return None
+            if inner.tag != "span":
+                return inline.linked_code if inner.tag == "code" else None
+        return None if "#" in target and _may_be_sign(element) else link
+
     def _add_bare(self, element: Element, wrap: Callable[[str], str]) -> bool:
         """Add an element of text alone, as most are, without a span. False if it is blank."""
-        text = element.text
+        parts, text = self._parts, element.text
         words = text.strip()
-        if words and not self._parts:
+        if not words:
+            if parts:
+                parts.append(text)
+            return False
+        if not parts:
             self._first = element.find() or element
-        if words or self._parts:
-            self._parts.append(text.replace(words, wrap(words), 1) if words else text)
-        return bool(words)
+        parts.append(wrap(text) if words == text else text.replace(words, wrap(words), 1))
+        return True
 
     def _is_late_permalink(self, element: Element, target: str) -> bool:
         """Whether it is an empty link to itself after its heading, as in rendered READMEs."""
@@ -152,12 +165,13 @@ class Walk(Lines):
         )
 
     def _mark(self, element: Element, depth: int) -> None:
-        if element.tag == "code" and not self._parts and code.stands_alone(element):
+        tag = element.tag
+        if tag == "code" and not self._parts and code.stands_alone(element):
             self._code(element, depth)
-        elif element.select_one(":not(span), [id]") is None:
-            self._add_bare(element, inline.MARKS[element.tag])
+        elif element.find() is None or element.select_one(":not(span), [id]") is None:
+            self._add_bare(element, inline.MARKS[tag])
         else:
-            self._within(Span(len(self._parts), inline.MARKS[element.tag]), element, depth)
+            self._within(Span(len(self._parts), inline.MARKS[tag]), element, depth)
 
     def _checkbox(self, element: Element, depth: int) -> None:
         if not self._parts and self._lead and element.matches("[type=checkbox][disabled]"):
@@ -311,15 +325,16 @@ class Walk(Lines):
                 block.level = self._definitions
 
 
-def _may_be_sign(anchor: Element, target: str) -> bool:
+def _may_be_sign(anchor: Element) -> bool:
     """Whether a link may be a heading's link to itself, which is empty or a sign such as ¶."""
-    return "#" in target and SIGN.fullmatch(anchor.text.strip() or "#") is not None
+    return SIGN.fullmatch(anchor.text.strip() or "#") is not None
 
 
 def _clean_text(tree: Document) -> None:
     """Remove the characters that no reader sees. Most pages have none, which is quick to tell."""
     unusual = tree.text.encode(errors="surrogatepass").translate(None, _PLAIN_BYTES)
-    if clean(text := unusual.decode(errors="surrogatepass")) != text:
+    text = unusual.decode(errors="surrogatepass").replace("\xa0", "")
+    if clean(text) != text:
         for node in tree.descendants:
             if type(node) is Text and not (text := node.data).isprintable():
                 node.data = clean(text)

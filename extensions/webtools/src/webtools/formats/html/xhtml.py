@@ -6,15 +6,18 @@ from webtools.base.limits import HEAD
 from webtools.base.patterns import pattern
 
 _SIGNS = (b"<?xml", b"http://www.w3.org/1999/xhtml")
+_VOID_TAGS = rb"(?:br|img|link|meta|input|hr|area|col|param|base)\b"
+_VOID = pattern(_VOID_TAGS)
 _XML_ONLY = pattern(
     rb"""<(?:
         !\[CDATA\[ (?P<text>.*?) (?:\]\]>|\Z)
       | !-- .*? (?:-->|\Z)
-      | (?!(?:br|img|link|meta|input|hr|area|col|param|base)\b)
+      | (?!%s)
         (?P<tag>[a-z][\w:-]*+) (?:\s++[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'))*+ \s*+ />
         (?P<closed>[^<]*+</(?:a|script|iframe)>)?
       | (?P<raw>script|style)\b .*? (?:</(?P=raw)|\Z)
-    )""",
+    )"""
+    % _VOID_TAGS,
     re.DOTALL | re.VERBOSE,
 )
 
@@ -22,6 +25,10 @@ _XML_ONLY = pattern(
 def as_html(data: bytes) -> bytes:
     """Close the tags that close themselves and escape CDATA, if the page says that it is XHTML."""
     if not any(sign in data[:HEAD] for sign in _SIGNS):
+        return data
+    # Most close only the tags that have no end tag in HTML either, which is quick to tell.
+    self_closed = (before.rpartition(b"<")[2] for before in data.split(b"/>")[:-1])
+    if all(map(_VOID.match, self_closed)) and b"<![CDATA[" not in data:
         return data
     return _XML_ONLY.sub(_respell, data)
 
