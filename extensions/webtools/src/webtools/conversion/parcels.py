@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 # Besides what the latest job used. Unpacked, a document takes about ten times as much.
-MAX_HELD_BYTES = 1_500_000
+MAX_HELD_BYTES = 800_000
 
 
 @dataclass(frozen=True)

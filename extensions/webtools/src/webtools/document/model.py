@@ -111,6 +111,9 @@ class Document:
     nodes: list[Node] = field(default_factory=list, repr=False)  # in the order of their starts
     header_end: int = 0  # where the header row of a CSV file ends
 
+    def __post_init__(self) -> None:
+        self.layout: object = None  # where `reading` keeps what it has worked out
+
     @property
     def text(self) -> str:
         """The main content as plain text."""

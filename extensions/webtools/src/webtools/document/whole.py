@@ -33,7 +33,6 @@ class Whole:
             end += len(gap) + len(text)
             self.ends.append(end)
         self.text = "".join(parts)
-        self.layout: object = None  # where `reading` keeps its Layout of this text
         self.paged = bool(document.page_count)
         self._in_parts = document.in_parts
         marks = [i for i, b in enumerate(blocks) if b.kind == "page"] if self.paged else []

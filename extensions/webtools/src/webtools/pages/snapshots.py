@@ -17,7 +17,7 @@ from webtools.pages.content import Content
 
 REUSE_SECONDS = 15 * 60  # for a new read
 KEEP_SECONDS = 4 * 3600  # for reading on
-MEMORY_PAGES, MEMORY_BYTES = 30, 6_000_000  # of the snapshots held in memory...
+MEMORY_PAGES, MEMORY_BYTES = 30, 3_000_000  # of the snapshots held in memory...
 LATEST = 5  # ...but those of one call always stay
 
 

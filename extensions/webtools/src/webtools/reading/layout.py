@@ -1,5 +1,6 @@
 """What is worked out about a document once, and only when a view needs it."""
 
+import weakref
 from functools import cached_property
 
 from webtools.document import Document
@@ -11,16 +12,16 @@ from webtools.reading.terms import Text
 
 class Layout:
     def __init__(self, document: Document) -> None:
-        self.document = document
+        # The document holds its layout. Without a cycle, both are freed as soon as it is dropped.
+        self.document: Document = weakref.proxy(document)
         self.whole = document.whole
 
     @classmethod
     def of(cls, document: Document) -> "Layout":
         """The document's layout, which lasts as long as the document."""
-        whole = document.whole
-        if not isinstance(whole.layout, cls):
-            whole.layout = cls(document)
-        return whole.layout
+        if not isinstance(document.layout, cls):
+            document.layout = cls(document)
+        return document.layout
 
     @cached_property
     def sections(self) -> Sections:
