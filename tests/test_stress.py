@@ -121,6 +121,15 @@ async def test_an_unclosed_link_does_not_multiply_its_address(web, site):
     assert sum(file.stat().st_size for file in store.cache_folder().iterdir()) < 4_000_000
 
 
+async def test_a_reader_frees_the_documents_that_it_has_let_go(web, site):
+    sizes = []
+    for number in range(8):
+        text = f"{number}\n" + ("x" * 999 + "\n") * 5000
+        assert not (await web.extract(urls=[site.add("/", text, "text/plain")])).failed
+        sizes.append(sum(reader.memory_info().rss for reader in readers()))
+    assert min(sizes[-2:]) - max(sizes[2:4]) < 15_000_000
+
+
 def test_what_a_reader_sends_back_is_capped():
     with pytest.raises(WebError, match="text is over") as raised:
         pool.call(20, bytes, limits.MAX_READER_ANSWER + 1)

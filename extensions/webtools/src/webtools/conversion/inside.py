@@ -37,6 +37,7 @@ def serve(*, practise: bool) -> None:
             pickle.dump((answer, held.tidy(), _peak_memory() > grown), answers)
             answers.flush()
             del answer
+            held.free()
     finally:
         os._exit(2)
 

@@ -1,5 +1,6 @@
 """Bytes that a reader unpacks once and then holds, so that later jobs need only their key."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -8,6 +9,7 @@ T = TypeVar("T")
 
 # Besides what the latest job used. Unpacked, a document takes about ten times as much.
 MAX_HELD_BYTES = 800_000
+MAX_DROPPED_BYTES = 4_000_000  # of items that were let go, but may not be freed yet
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Held:
     def __init__(self) -> None:
         self._items: dict[str, tuple[Any, int]] = {}
         self._in_use: set[str] = set()
+        self._dropped = 0
         self.pinned = ""  # the key of one item that stays, whatever its size and age
 
     def remember(self, key: str, size: int, make: Callable[[], T]) -> T:
@@ -52,9 +55,17 @@ class Held:
         for key in unused:
             if size <= MAX_HELD_BYTES:
                 break
-            size -= self._items.pop(key)[1]
+            _, dropped = self._items.pop(key)
+            size -= dropped
+            self._dropped += dropped
         self._in_use.clear()
         return frozenset(self._items)
+
+    def free(self) -> None:
+        """A document and its indexes refer to each other, so only a full collection frees them."""
+        if self._dropped > MAX_DROPPED_BYTES:
+            self._dropped = 0
+            gc.collect()
 
 
 held = Held()
