@@ -258,7 +258,7 @@ async def test_a_long_pdfs_outline_is_its_bookmarks(web, site):
 
 async def test_a_pdf_query_that_the_deadline_cuts_names_the_pages_left(web, site, monkeypatch):
     url = bombs.pdf_with_a_slow_page(site, pages=400, slow=390)
-    monkeypatch.setenv("WEBTOOLS_TIMEOUT", "6")
+    monkeypatch.setenv("WEBTOOLS_TIMEOUT", "5")
     page = await one(web, url, query="word7x")
     assert "word7x" in page.text and re.search(r"Not searched yet: pages \d+-400", str(page))
 

@@ -34,6 +34,8 @@ RARE_WORD_PARTS = 3  # laid out besides, for words of the query that those lack
 MAX_READERS = 4
 SCAN_SHARE = 0.7  # of the time left; the rest is for laying out and ranking
 LAYOUT_SHARE = 0.7  # of what is left then
+SHORT_SECONDS = 5  # with less time left, those shares would leave too little for the reply...
+SHORT_SHARE = 0.55  # ...so a step takes only this one
 NEXT_PART_SHARE = 0.5  # of the time left; the rest is for the view
 
 
@@ -116,8 +118,12 @@ class LongPdf:
         workers = min(os.cpu_count() or 1, MAX_READERS)
         if not self._snapshot.pieces:
             pool.readers.warm(workers, practise=False)
+        left = self._visit.seconds_left()
+        if left < SHORT_SECONDS:
+            share = SHORT_SHARE
+            pool.readers.warm(workers + 1)  # running out of time ends the others
         with suppress(TimeoutError):
-            async with asyncio.timeout(self._visit.seconds_left() * share):
+            async with asyncio.timeout(left * share):
                 await asyncio.gather(*(work() for _ in range(workers)))
         return dict(sorted(pieces.items()))
 

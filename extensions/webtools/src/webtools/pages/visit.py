@@ -53,9 +53,8 @@ class Visit:
                 self._ends = timeout.when() or 0
                 yield
         except TimeoutError as error:
-            message = (
-                f"The page was not read within {self.settings.timeout:g} s (the timeout setting)."
-            )
+            limit = f"{self.settings.timeout:g} s (the timeout setting)"
+            message = f"The page was not read within {limit}."
             raise WebError("timeout", f"{message} Try again, or use another source.") from error
 
     def seconds_left(self) -> float:
