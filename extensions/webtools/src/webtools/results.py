@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from webtools.base.errors import WebError
 from webtools.base.frame import disarm
+from webtools.base.limits import MAX_SHOWN_URL
 
 if TYPE_CHECKING:
     from webtools.pages.opened import Image
 
-# A URL may have 8,192 characters, and a few of those would fill a reply. Its number opens it whole.
-MAX_SHOWN_URL = 1000
 MAX_SUGGESTED_URL = 300  # a reply may have 25 suggestions
 HITS_BYTES = 30_000  # for all titles, URLs and snippets; the rest of a reply is for pages read
 

@@ -3,6 +3,8 @@
 from webtools.base.errors import WebError
 
 MAX_URL = 8192  # what common servers accept in a request line
+# A URL may have 8,192 characters, and a few of those would fill a reply. Its number opens it whole.
+MAX_SHOWN_URL = 1000
 MAX_TEXT = 32 * 2**20
 MAX_FILE = 64 * 2**20  # PDF and Office files
 MAX_BROWSER_MEMORY = 2 * 2**30  # for all of its processes together

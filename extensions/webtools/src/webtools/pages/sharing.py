@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from webtools.base.limits import MAX_SHOWN_URL
 from webtools.base.settings import MIN_CHARS, Settings
 from webtools.pages.opened import Opened
 
@@ -48,7 +49,8 @@ def shares_by_score(scores: Sequence[float], cap: int) -> list[int]:
 def size_of(page: Opened) -> int:
     """The most bytes that a page takes in a reply."""
     content = page.snapshot.content
-    around = " ".join([page.snapshot.about.title, content.url, *content.notes, *page.visit.notes])
+    url = content.url[:MAX_SHOWN_URL]
+    around = " ".join([page.snapshot.about.title, url, *content.notes, *page.visit.notes])
     return page.shown.size + len(around.encode(errors="replace")) + _FRAME_BYTES
 
 
