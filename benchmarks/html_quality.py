@@ -28,6 +28,7 @@ import html_manuals
 import html_threads
 import html_train
 import score_html
+import webtools
 from webtools.base.errors import WebError
 from webtools.formats import html
 
@@ -51,8 +52,10 @@ AS_MARKDOWN = {
 
 
 def ours(data: bytes, url: str, charset: str | None) -> str:
+    """As users call it, so the way to a reader process and back counts."""
     try:
-        return html.read(data, url, charset).markdown
+        label = f"text/html; charset={charset}" if charset else "text/html"
+        return webtools.convert(data, url, label).markdown
     except WebError:
         return ""
 
@@ -84,7 +87,7 @@ def accuracy(data: Path, _: Path) -> dict:
 
 
 def rivals(data: Path, _: Path) -> dict:
-    """The rivals' F1, and everyone's CPU time, taken in turns on each page."""
+    """The rivals' F1, and everyone's elapsed time, taken in turns on each page."""
     result = {"versions": {name: version(name) for name in AS_TEXT}}
     ours(b"<p>Warm.", "", None)
     for source, charset in html_train.SETS.items():
@@ -93,12 +96,12 @@ def rivals(data: Path, _: Path) -> dict:
         for page in score_html.load(archive):
             text = decoded(page.html, charset)
             for name in "webtools", *AS_TEXT:
-                start = time.process_time()
+                start = time.perf_counter()
                 if name in AS_TEXT:
                     texts[name][page.id] = AS_TEXT[name](text, page.url) or ""
                 else:
                     ours(page.html, page.url, charset)
-                seconds[name].append(time.process_time() - start)
+                seconds[name].append(time.perf_counter() - start)
         result[source] = {
             "ms": {name: round(1000 * fmean(each), 1) for name, each in seconds.items()},
             "f1": {name: scores(archive, each) for name, each in texts.items()},
@@ -154,7 +157,7 @@ def large(_: Path, root: Path) -> dict:
 
 
 def chart(results: dict) -> str:
-    """F1 against CPU time on WCXB, with time on a log scale."""
+    """F1 against time on WCXB, with time on a log scale."""
     measured = results["rivals"]["wcxb-dev"]
     f1 = {**measured["f1"], "webtools": results["accuracy"]["wcxb-dev"]}
     ticks = [t for t in (1, 2, 5, 10, 20, 50, 100, 200) if t < 3 * max(measured["ms"].values())]
@@ -173,7 +176,7 @@ def chart(results: dict) -> str:
         'font-family="sans-serif" font-size="13" text-anchor="middle" fill="#444">',
         '<rect width="640" height="350" rx="6" fill="#fff"/>',
         text(340, 30, "Finding the main content of 1,358 web pages (WCXB)", 'font-size="16"'),
-        text(340, 334, "CPU milliseconds a page, log scale (less is better)"),
+        text(340, 334, "Milliseconds a page, log scale (less is better)"),
         text(-175, 20, "F1 (more is better)", 'transform="rotate(-90)"'),
     ]
     for score in 0.75, 0.80, 0.85, 0.90:
