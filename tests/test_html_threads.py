@@ -4,6 +4,9 @@ import html as markup
 import json
 import random
 import re
+import subprocess
+import sys
+from string import ascii_letters
 
 import pytest
 
@@ -50,6 +53,10 @@ DESIGNS = {
     "notes": "<table><tr class=bugnote><td><p><a href=view_user_page.php?id={n}>{who}</a><p>{when}"
     "<td class=note>{text}</table>",
     "terms": "<dl class=thread><dt>{who} wrote on {when}:<dd>{text}</dl>",
+    "cells": "<table><tr><th>Author<th>Message<tr><td><a href='profile.php?u={n}'>{who}</a><br>"
+    "Posts: 1{n}<td>Posted: {when}<hr><span class=postbody>{text}</span></table>",
+    "events": "<div class=timeline-event><div><a href=/{who}>{who}</a> commented. {when}</div>"
+    "<div class=remark>{text}</div><div>Reply to all, reply to the author or forward</div></div>",
     "roles": "<div role=comment><div><b rel=author>{who}</b> {when}</div><div>{text}</div></div>",
 }
 
@@ -98,6 +105,9 @@ def test_each_post_is_a_section_under_its_author_and_date(design):
         "{} мая 2021",
         "{} days ago",
         "vor {} Tagen",
+        "0{}.05.21 10:31",
+        "{} dagar sedan",
+        "3 小时 {} 分钟前",
     ],
 )
 def test_dates_are_given_as_the_page_words_them(when):
@@ -109,6 +119,7 @@ def test_dates_are_given_as_the_page_words_them(when):
     [
         "<time datetime=2021-05-0{}T10:00>a year ago</time>",
         "<i class=timeago title=2021-05-0{}></i>",
+        "<a href=/log title='Seen on May {}, 2021'>2 years</a> ago",
     ],
 )
 def test_an_exact_date_replaces_one_that_would_go_stale(when):
@@ -151,6 +162,116 @@ def test_words_beside_the_code_of_a_post_are_kept():
     posts = [(f"user{n}", f"<p>Try {n}:<pre>{f'pump --rest {n} ' * 9}</pre>") for n in range(4)]
     text = read(write("unwrapped", posts)).text
     assert all(f"Try {n}:\n\npump --rest {n}" in text for n in range(4))
+
+
+def test_every_paragraph_of_an_inline_element_is_kept():
+    posts = [*POSTS, ("elm", "First, drain it.<br><br>Second, open the lid.")]
+    assert "First, drain it.\n\nSecond, open the lid." in read(write("cells", posts)).text
+
+
+def test_a_post_is_kept_although_its_class_or_its_byline_is_unlike_the_others():
+    post = "<div class={}><div>{}</div><div class=text>{}</div></div>".format
+    page = "".join(post("entry", f"<a href=/u/{w}>{w}</a> 1 May 2021", text) for w, text in POSTS)
+    page += post("staff", "<a href=/u/elm>elm</a> 5 May 2021", "Mended now.")
+    page += post("entry", "Guest, just now", "Not for me.")
+    document = read(f"<div>{page}</div>")
+    assert label_of(document, "Mended now.") == "elm · 5 May 2021"
+    assert label_of(document, "Not for me.") == "Post"
+
+
+def test_one_short_reply_is_kept_under_a_long_opening_post_of_another_design():
+    page = f"<article><p><a href=/u/alder>alder</a> 1 May 2021<div>{QUESTION * 3}</div></article>"
+    page += "<div class=entry><h4><a href=/~fir>fir</a> 2 May 2021</h4><p>Mended in 3.2.</div>"
+    assert label_of(read(page), "Mended in 3.2.") == "fir · 2 May 2021"
+
+
+def test_a_name_that_only_stands_out_heads_its_post():
+    page = "".join(
+        f"<section class=x><h3>{who}</h3><div>{n} May 2021</div><div class=y>{text}</div></section>"
+        for n, (who, text) in enumerate(POSTS, 1)
+    )
+    assert headings(read(page, url="https://example.org/forum/1"))[2] == "cedar · 3 May 2021"
+
+
+TAGS = "".join(f"<div class='menu item{c * 2}'><a href=/{c}>Tag</a></div>" for c in ascii_letters)
+
+
+def test_replies_without_bylines_are_kept_where_the_page_is_a_thread():
+    replies = "".join(f"<div class=comment><p>{text}</div>" for _, text in REPLIES)
+    page = f"<div class=text><p>{QUESTION * 4}</div><div id=comments>{replies}</div>{TAGS}"
+    text = read(page, url="https://example.org/forum/1").text
+    assert all(reply in text for _, reply in REPLIES) and "Tag" not in text
+    assert "Same here" not in read(page).text
+
+
+def test_comments_under_an_answer_are_listed_and_those_under_its_question_are_not():
+    post = (
+        "<div itemtype=//schema.org/{0}><div itemprop=text>{1}</div><p><a href=/u/{2}>{2}</a> "
+        "1 May 2021<ul class=c><li class=comment><div>7</div><div>{3}</div><div>"
+        "<a href=/u/fir>fir</a> 9 May 2021</div><div><a href=/flag>Flag</a></div></ul></div>"
+    ).format
+    page = post("Question", QUESTION, "alder", "Which pump?")
+    page += post("Answer", REPLIES[0][1], "birch", "Gone in 3.0.")
+    document = read(page, json_ld({"@type": "QAPage"}))
+    comment = "- Comment: Gone in 3.0. [fir](https://example.org/u/fir) 9 May 2021"
+    assert document.markdown.endswith(f"{REPLIES[0][1]}\n\n{comment}")
+    assert headings(document) == ["alder · 1 May 2021", "birch · 1 May 2021"]
+    assert "Which pump?" not in document.text and "Which pump?" in document.as_text(full=True)
+
+
+MAIL = "From: {who} &lt;x@example.org&gt;\nSubject: Re: pump\nDate: {n} May 2021\n\n{text}\n\n"
+ARCHIVES = {
+    "one listing": ("<pre>{}</pre>", MAIL),
+    "listings": ("{}", f"<pre>{MAIL}</pre><hr>"),
+    "short head": (
+        "{}",
+        "<pre>* Re: pump\nFrom: {who} @ {n} May 2021 (raw)\n  To: l\n\n{text}</pre>",
+    ),
+    "table": (
+        "{}",
+        "<table><tr><th>From:<td>{who}<tr><th>Date:<td>{n} May 2021<tr><th>Lists:<td>"
+        "<a href=/l>pumps-and-valves</a></table><div>{text}</div>",
+    ),
+    "no fields": (
+        "{}",
+        "<b>{who}</b> <a href=mailto:l@example.org>x at example.org</a><br><i>{n} May 2021</i>"
+        "<ul><li><a href=2.html>Next message</a></ul><pre>{text}</pre>",
+    ),
+}
+
+
+@pytest.mark.parametrize("count", [1, 4])
+@pytest.mark.parametrize("archive", ARCHIVES)
+def test_each_mail_of_an_archive_is_a_section(archive, count):
+    around, mail = ARCHIVES[archive]
+    posts = list(enumerate(POSTS[:count], 1))
+    mails = "".join(mail.format(n=n, who=who, text=text) for n, (who, text) in posts)
+    document = read(around.format(mails), url="https://lists.example.org/pumps/1.html")
+    for n, (who, text) in posts:
+        assert label_of(document, text) == f"{who} · {n} May 2021"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_splitting_a_listing_into_mails_loses_no_line(seed):
+    chance = random.Random(seed)
+    lines = chance.choices([*MAIL.format(n=1, who="alder", text="Hi.").split("\n"), "> x"], k=200)
+    blocks = read("<pre>" + "\n".join(lines) + "</pre>").blocks
+    shown = "\n".join(block.text for block in blocks if block.kind == "code")
+    assert shown.split() == markup.unescape(" ".join(lines)).split()
+
+
+def test_a_mail_that_a_text_shows_as_an_example_gets_no_section():
+    example = MAIL.format(n=1, who="alder", text="Hello.")
+    assert not headings(read(f"<p>{QUESTION * 3}<pre>{example}</pre>"))
+
+
+def test_a_page_without_signs_of_a_thread_loads_no_code_for_one():
+    script = (
+        "import sys; from webtools.formats import html;"
+        "html.read(b'<h1>Pumps</h1><p class=author>alder, 1 May 2021<p>Prime it.', '', None);"
+        "sys.exit('webtools.formats.html.posts' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def json_ld(thing):

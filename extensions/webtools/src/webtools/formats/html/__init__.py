@@ -8,16 +8,7 @@ import turbohtml
 
 from webtools.base.text import one_line
 from webtools.document import Block, Document
-from webtools.formats.html import (
-    content,
-    generators,
-    metadata,
-    model,
-    notices,
-    sections,
-    threads,
-    walls,
-)
+from webtools.formats.html import content, generators, metadata, model, notices, threads, walls
 from webtools.formats.html.layout import Layout
 from webtools.formats.html.unseen import remove_unseen
 from webtools.formats.html.walk import Box, Walk
@@ -37,20 +28,20 @@ def read(
     threads.prepare(tree)
     declared = metadata.declared(tree)
     document, boxes = _read_tree(tree, data, url)
-    posts = []
+    thread = []
     if kept := generators.content(tree, boxes, len(document.blocks)):
         content.set_main(document.blocks, kept)
     elif document.blocks:
         layout = Layout(document.blocks, boxes, document.title)
         judgement = content.mark(layout, classifier or model.trained())
-        if posts := threads.find(layout, judgement, declared, url):
-            document.blocks = sections.of_thread(layout, judgement.chances, posts)
+        thread = threads.find(layout, judgement, declared, url)
+        document.blocks = thread or document.blocks
     if scripted and not document.refresh:
         document.scripts = walls.need_for_scripts(tree, document.blocks)
     if document.blocks and document.scripts != "shell":
-        if not posts:  # they have dates of their own
+        if not thread:  # its posts have dates of their own
             notices.add_dates(document, declared)
-        notices.add_next_page(document.blocks, declared, url, is_thread=bool(posts))
+        notices.add_next_page(document.blocks, declared, url, is_thread=bool(thread))
     return document
 
 

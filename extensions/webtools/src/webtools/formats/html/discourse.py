@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from html import escape
 from typing import Any
 
 from turbohtml import Document, Element
@@ -28,7 +27,7 @@ def draw_posts(tree: Document) -> None:
 
 def _topic(topic: dict[str, Any]) -> Element:
     main = Element("main", {"itemtype": "https://schema.org/DiscussionForumPosting"})
-    main.set_inner_html(f"<h1>{escape(topic['title'])}</h1>")
+    main.append(_with_text("h1", topic["title"]))
     posts = topic["post_stream"]["posts"]
     for post in posts:
         if post.get("post_type", _REGULAR_POST) == _REGULAR_POST and not post.get("hidden"):
@@ -45,11 +44,17 @@ def _post(post: dict[str, Any]) -> Element:
     if post.get("accepted_answer"):
         attributes["itemprop"] = "acceptedAnswer"
     article = Element("article", attributes)
-    article.set_inner_html(
-        f"<p><b itemprop=author>{escape(post['username'])}</b> "
-        f"<time>{escape(post['created_at'][:10])}</time>"
-    )
+    byline = Element("p")
+    byline.append(_with_text("b", f"{post['username']} ", itemprop="author"))
+    byline.append(_with_text("time", post["created_at"][:10]))
+    article.append(byline)
     text = Element("div", {"itemprop": "text"})
     text.set_inner_html(post["cooked"])  # parsed alone, so that it cannot reach past its post
     article.append(text)
     return article
+
+
+def _with_text(tag: str, text: str, **attributes: str) -> Element:
+    element = Element(tag, attributes)
+    element.set_text(text)
+    return element

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from turbohtml import Document, Element
 
@@ -26,8 +25,7 @@ _UPDATED = (
 )
 
 
-@dataclass
-class Declared:
+class Declared(NamedTuple):
     thread: bool
     article: bool
     published: str  # as 2014-03-02, or empty
@@ -77,7 +75,7 @@ def declared(tree: Document) -> Declared:
 
 
 def _first_day(values: dict[str, str], names: tuple[str, ...]) -> str:
-    return next(filter(None, (iso_day(values.get(name)) for name in names)), "")
+    return next(filter(None, (iso_day(values[name]) for name in names if name in values)), "")
 
 
 def _microdata_dates(tree: Document) -> dict[str, str]:

@@ -5,24 +5,30 @@ Their words count as syntax, so plain text, which holds the page's own words, le
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from urllib.parse import urldefrag, urljoin
 
+from webtools.base.patterns import pattern
 from webtools.document import Block, Document, link, syntax
 from webtools.document.links import LINK
 from webtools.formats.html import dates
-from webtools.formats.html.dates import pattern
 from webtools.formats.html.metadata import Declared
 
 TOP = 3  # the blocks of main content among which a date is near the top
 
 # The part of a URL that counts pages. A bare number is short, unlike an article's.
-_PAGE_NUMBER = (
+_PAGE_NUMBER = pattern(
     r"(?:[?&;](?:paged?|pg|cp|seite|start|offset|p(?==\d\d?\b))=|[/_-](?:page|seite|p(?=\d))[/-]?)\d+"
-    r"|(?<=[a-z]{2})[/,-]\d\d?(?=/?$|\.html)"
+    r"|(?<=[a-z]{2})[/,-]\d\d?(?=/?$|\.html)",
+    re.IGNORECASE,
 )
-_NEXT = r"\W*(next( page)?|weiter|nächste|suivante?|siguiente|下一页|次へ|далее)\W*|[›>]"
+_NUMBER = pattern(r"\d+")
+_URL_PART = pattern(r"[^/?&;]+")
+_NEXT = pattern(
+    r"\W*(next( page)?|weiter|nächste|suivante?|siguiente|下一页|次へ|далее)\W*|[›>]", re.IGNORECASE
+)
 
 
 def add_dates(document: Document, declared: Declared) -> None:
@@ -50,7 +56,7 @@ def _shows(blocks: Sequence[Block], *days: str) -> bool:
     """Whether the page's own byline gives these dates, to judge by their years and days."""
     lines = [b.plain for b in blocks if len(b.text) <= dates.MAX_LINE]
     shown = " ".join(line for line in lines if any(day and day[:4] in line for day in days))
-    numbers = {int(number) for number in pattern(r"\d+").findall(shown)}
+    numbers = {int(number) for number in _NUMBER.findall(shown)}
     return all({int(day[:4]), int(day[-2:])} <= numbers for day in days if day)
 
 
@@ -58,7 +64,7 @@ def add_next_page(blocks: list[Block], declared: Declared, url: str, *, is_threa
     """End the main content with a link to where it goes on. The next chapter is another text."""
     target = declared.next_url
     if is_thread and not target:
-        target = next((t for t in _called_next(blocks) if pattern(r"\d").search(t)), "")
+        target = next((t for t in _called_next(blocks) if _NUMBER.search(t)), "")
     if not target or not (is_thread or _continues(target, url or declared.canonical_url)):
         return
     last = max((index for index, block in enumerate(blocks) if block.main), default=len(blocks))
@@ -71,7 +77,7 @@ def _called_next(blocks: Sequence[Block]) -> Iterator[str]:
     for block in blocks:
         if block.links and not block.main:
             for words, target in zip(LINK.findall(block.text), block.links, strict=False):
-                if pattern(_NEXT).fullmatch(words) and not target.startswith("#"):
+                if _NEXT.fullmatch(words) and not target.startswith("#"):
                     yield target
 
 
@@ -81,10 +87,10 @@ def _continues(target: str, url: str) -> bool:
         address = urldefrag(urljoin(url, target)).url
     except ValueError:
         return False
-    if not pattern(_PAGE_NUMBER).search(address):
+    if not _PAGE_NUMBER.search(address):
         return False
     return not url or _without_page(address) == _without_page(urldefrag(url).url)
 
 
 def _without_page(url: str) -> list[str]:
-    return pattern(r"[^/?&;]+").findall(pattern(_PAGE_NUMBER).sub("", url))[1:]
+    return _URL_PART.findall(_PAGE_NUMBER.sub("", url))[1:]

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Collection, Iterator, Sequence
 from math import sqrt
 
-from turbohtml import Element, Node
+from turbohtml import Node
 
+from webtools.base.patterns import pattern
 from webtools.document import Block
 from webtools.document.links import LINK
-from webtools.formats.html import attributes, bylines
+from webtools.formats.html import bylines
+from webtools.formats.html.boxes import (
+    DECLARED_BODY,
+    DECLARED_POST,
+    DIGITS,
+    Totals,
+    classes_of,
+    innermost,
+    is_comment,
+    names_of,
+)
 from webtools.formats.html.bylines import Post
 from webtools.formats.html.walk import Box
 
@@ -24,41 +33,18 @@ HALF_BYLINE = 0.5  # what a post counts for if it has only an author or only a d
 DECLARED_BONUS = 3  # for questions and answers, against the comments on them
 NAMED_BONUS = 1.2  # for elements called posts, against wrappers that other things have too
 UNWRAPPED_PENALTY = 0.7
+UNNAMED_PENALTY = 0.5  # for an element without a like, which nothing calls a post
 BODY_SHARE = 0.9  # how much of the posts' text the element that holds it must have
 MAX_AROUND_OPENING = 30  # blocks; an element with more beside the text holds other things too
 MAX_DATES = 2  # in a usual post
+MIN_TITLE = 4  # words; a shorter link may be a name
 MAX_LABEL = 25  # characters
 MAX_SIGNATURE = 8  # blocks
-MAX_CLASSES = 6  # of one element
 
-_DECLARED_POST, _DECLARED_BODY = "declared post", "declared body"
-_DIGITS = re.compile(r"\d+")
-_AUTHOR_CLASS = re.compile("([aA]uthor|[uU]ser|[pP]oster)(?![-_]?([cC]ontent|[tT]ext|[hH]tml))")
-_POST_NAME = re.compile(r"article|\w*[.#](.*[-_])?(comment|reply|answer|post|message)[-_]?0?")
+_AUTHOR_CLASS = pattern("([aA]uthor|[uU]ser|[pP]oster)(?![-_]?([cC]ontent|[tT]ext|[hH]tml))")
+_POST_NAME = pattern(r"article|\w*[.#](.*[-_])?(comment|reply|answer|post|message)[-_]?0?")
 _PLAIN_TEXT = frozenset(("p", "pre", "blockquote", "ul", "ol"))
 _WITHIN_TEXT = frozenset(("p", "span", "a", "li", "ul", "ol", "b", "strong", "em", "i", "code"))
-
-
-class _Totals:
-    """A number for each block, to be summed over any run of blocks in one step."""
-
-    def __init__(self, values: Iterable[float]) -> None:
-        self._before = [0.0, *accumulate(values)]
-
-    def of(self, box: Box) -> float:
-        return self._before[box[2]] - self._before[box[1]]
-
-    def own(self, boxes: Sequence[Box]) -> list[float]:
-        """Each box's sum without the boxes inside it. The boxes are in the page's order."""
-        sums = [self.of(box) for box in boxes]
-        around: list[int] = []
-        for number, box in enumerate(boxes):
-            while around and boxes[around[-1]][2] <= box[1]:
-                around.pop()
-            if around:
-                sums[around[-1]] -= self.of(box)
-            around.append(number)
-        return [max(each, 0) for each in sums]
 
 
 class Finder:
@@ -67,14 +53,18 @@ class Finder:
         blocks: Sequence[Block],
         boxes: Sequence[Box],
         chances: Sequence[float],
-        dated: Container[int],  # the blocks that may say when something was posted
+        dated: Collection[int],  # the blocks that may say when something was posted
     ) -> None:
-        outer_first = boxes[::-1]
+        # A <span> with several paragraphs has more than one box.
+        ends = {element: end for element, _, end in boxes}
+        starts = {element: start for element, start, _ in reversed(boxes)}
+        outer_first = [(element, start, ends[element]) for element, start in starts.items()]
+        self._spans: dict[Node, tuple[int, int]] = {box[0]: box[1:] for box in outer_first}
         self._boxes = sorted(outer_first, key=lambda box: box[1])  # in the page's order
-        self._ends: dict[Node, int] = {element: end for element, _, end in boxes}
         self._blocks = blocks
-        sizes = [len(LINK.sub("", b.text) if b.links else b.text) for b in blocks]
+        sizes: list[float] = [len(LINK.sub("", b.text) if b.links else b.text) for b in blocks]
         signed = {i for i, block in enumerate(blocks) if bylines.names_someone(block)}
+        signed.update(index for index in dated if bylines.leading_name(blocks[index]))
         self._signatures: set[int] = set()
         for element, start, end in boxes:
             classes = element.attr("class") or ""
@@ -87,19 +77,33 @@ class Finder:
             size <= (MAX_STOPPED_BYLINE if block.text.endswith((".", "?", "!")) else MAX_BYLINE)
             for size, block in zip(sizes, blocks, strict=True)
         ]
-        self._dated = _Totals(fits and i in dated for i, fits in enumerate(short))
-        self._signed = _Totals(fits and i in signed for i, fits in enumerate(short))
-        bylined = [fits and (i in dated or i in signed) for i, fits in enumerate(short)]
+        self._dated = Totals(fits and i in dated for i, fits in enumerate(short))
+        self._signed = Totals(fits and i in signed for i, fits in enumerate(short))
+        bylined = [
+            fits and (i in dated or i in signed or bylines.is_mail_field(blocks[i]))
+            for i, fits in enumerate(short)
+        ]
+        # What every post says, such as "Reply to author", can be longer than a reply.
+        repeats = Counter(block.text for block in blocks)
+        sizes = [
+            size / repeats[block.text] ** 2 if fits else size
+            for size, block, fits in zip(sizes, blocks, short, strict=True)
+        ]
         # A block's worth is how much it is likely to add to the text of a post.
         self._worths = [
             0 if in_byline else size * (chance + LEAST_CHANCE)
             for size, chance, in_byline in zip(sizes, chances, bylined, strict=True)
         ]
-        self._worth = _Totals(self._worths)
+        self._worth = Totals(self._worths)
+        self._titles = Totals(map(_is_title, blocks))
 
     def posts(self) -> list[Post]:
         """The likeliest set of posts, in the page's order."""
-        _, boxes = max(self._candidates(), key=lambda pair: pair[0], default=(0, []))
+        boxes = self._likeliest()
+        if not boxes:
+            return []
+        bylined = {element for element, _, _ in boxes}
+        boxes = sorted(boxes + self._siblings(boxes), key=lambda box: box[1])
         owners: dict[int, int] = {}  # for a block, the number of the innermost post around it
         for number, (_, start, end) in enumerate(boxes):
             owners.update(dict.fromkeys(range(start, end), number))
@@ -116,10 +120,65 @@ class Finder:
                 post.body_element, start, end = bodies[number]
                 text = {*range(start, end), *paragraphs[number, post.body_element.parent]}
                 post.body = sorted(text - self._signatures)
-            else:
+            elif post.element in bylined:
                 worthy = (index for index in post.blocks if self._worths[index])
                 post.body = [index for index in worthy if counts[self._shape(index)] < often]
+                if self._is_mail(post):  # what lies between two mails is the archive's own
+                    post.body = [i for i in post.body if self._blocks[i].kind == "code"]
+        self._add_comments(posts, owners)
         return [post for post in posts if post.body]
+
+    def _is_mail(self, post: Post) -> bool:
+        """Whether it is the head of a mail, and then a listing."""
+        if not post.body or self._blocks[post.body[0]].kind != "code":
+            return False
+        return bylines.is_mail_field(self._blocks[post.blocks[0]])
+
+    def _likeliest(self) -> list[Box]:
+        ranked = sorted(self._candidates(), key=lambda pair: pair[0], reverse=True)
+        if not ranked:
+            return []
+        best = ranked[0][1]
+        if len(best) == 1:  # it may be a long opening post, and its replies of another design
+            later = (boxes for score, boxes in ranked if score and boxes[0][1] >= best[0][2])
+            best = next((boxes for boxes in later if self._are_replies(boxes)), best)
+        # A row of buttons may be marked up like a post, and link to its author.
+        return [box for box in best if self._worth.of(box) or self._dated.of(box)] or best
+
+    def _are_replies(self, boxes: list[Box]) -> bool:
+        """Whether each has a byline, and they do not list other threads by their titles."""
+        return all(map(self._has_byline, boxes)) and not all(map(self._titles.of, boxes))
+
+    def _has_byline(self, box: Box) -> bool:
+        return bool(self._dated.of(box) and self._signed.of(box))
+
+    def _siblings(self, posts: list[Box]) -> list[Box]:
+        """The posts beside these that have another class, or a byline that is not understood."""
+        taken = {element for element, _, _ in posts}
+        kinds = {(element.parent, element.tag) for element in taken}
+        classes = {classes_of(element) for element in taken} - {""}
+        in_post = {index for _, start, end in posts for index in range(start, end)}
+        found = []
+        for box in self._boxes:
+            element, start, _ = box
+            if start in in_post or (element.parent, element.tag) not in kinds:
+                continue
+            if classes_of(element) in classes or (self._has_byline(box) and self._worth.of(box)):
+                found.append(box)
+        return found
+
+    def _add_comments(self, posts: list[Post], owners: dict[int, int]) -> None:
+        """Give each post the comments under its text. They often hold the correction."""
+        done = 0
+        for element, start, end in self._boxes:
+            number = owners.get(start)
+            if start < done or number is None or not posts[number].body:
+                continue
+            if start > posts[number].body[-1] and is_comment(element):
+                done = end
+                own = [index for index in range(start, end) if owners.get(index) == number]
+                if self._dated.of((element, start, end)) or self._signed.of((element, start, end)):
+                    posts[number].comments.append(own)
 
     def openings(self, first_reply: Post) -> Iterator[Post]:
         """What may be an opening post that is marked up unlike its replies, smallest first."""
@@ -148,31 +207,36 @@ class Finder:
     def _shape(self, index: int) -> str | int:
         """The same for "Posts: 12" and "Posts: 7". A sentence is like no other block."""
         text = self._blocks[index].text
-        return _DIGITS.sub("0", text) if len(text) < MAX_LABEL else index
+        return DIGITS.sub("0", text) if len(text) < MAX_LABEL else index
 
     def _candidates(self) -> Iterator[tuple[float, list[Box]]]:
         """Each set of elements that share a name and hold bylines, with its score."""
         alike: dict[str, list[Box]] = defaultdict(list)
         for box in self._boxes:
             if self._dated.of(box) or self._signed.of(box):
-                for name in _names(box[0]):
+                for name in names_of(box[0]):
                     if not alike[name] or alike[name][-1][1:] != box[1:]:
                         alike[name].append(box)
         for name, boxes in alike.items():
             if len(boxes) == 1 and self._is_wrapper(boxes[0]):
                 continue
-            if name == _DECLARED_POST:
+            if name == DECLARED_POST:
                 yield DECLARED_BONUS * self._score(boxes), boxes
             elif _POST_NAME.fullmatch(name):
                 yield NAMED_BONUS * self._score(boxes), boxes
-            boxes = _innermost(boxes)
+            elif len(boxes) == 1 and self._is_lone_post(boxes[0]):
+                yield UNNAMED_PENALTY * self._score(boxes), boxes
+            boxes = innermost(boxes)
             if len(boxes) < 2:
                 continue
             if sum(not self._worth.of(box) for box in boxes) < MOST * len(boxes):
                 yield self._score(boxes), boxes
-            else:
-                runs = self._with_text_after(boxes)
+            elif runs := self._with_text_after(boxes):
                 yield UNWRAPPED_PENALTY * self._score(runs), runs
+
+    def _is_lone_post(self, box: Box) -> bool:
+        small = box[2] - box[1] <= MAX_AROUND_OPENING and box[0].tag not in ("html", "body")
+        return small and self._dated.of(box) == 1 and self._has_byline(box)
 
     def _is_wrapper(self, box: Box) -> bool:
         """Whether an element without a like holds the whole thread, and not just one post."""
@@ -180,11 +244,17 @@ class Finder:
 
     def _with_text_after(self, boxes: list[Box]) -> list[Box]:
         """Stretch bare bylines over what follows them, on a page with no element around a post."""
-        element, _, end = boxes[-1]
-        ends = (self._ends.get(outer, 0) for outer in element.ancestors)
-        stops = [start for _, start, _ in boxes[1:]]
-        stops.append(next((stop for stop in ends if stop > end), end))
+        arounds = [self._around(box) for box in boxes]
+        if max(Counter(arounds).values()) < MOST * len(boxes):
+            return []  # each has an element around it after all
+        stops = [*(start for _, start, _ in boxes[1:]), arounds[-1][1]]
         return [(box[0], box[1], stop) for box, stop in zip(boxes, stops, strict=True)]
+
+    def _around(self, box: Box) -> tuple[int, int]:
+        """The run of blocks in the smallest element that holds more than this one."""
+        own = box[1:]
+        spans = (self._spans.get(outer, own) for outer in box[0].ancestors)
+        return next((span for span in spans if span != own), own)
 
     def _score(self, boxes: Sequence[Box]) -> float:
         """The square root favours many posts over one wrapper that holds the same text."""
@@ -210,12 +280,12 @@ class Finder:
             whole = end - start >= len(posts[number].blocks)
             if whole or (element.tag in _WITHIN_TEXT and not element.attr("class")):
                 continue
-            for name in _names(element):
+            for name in names_of(element):
                 counts[name] += 1
                 if self._worth.of(box) > self._worth.of(alike[name].setdefault(number, box)):
                     alike[name][number] = box
-        if len(alike[_DECLARED_BODY]) >= MOST * len(posts):
-            return alike[_DECLARED_BODY]
+        if len(alike[DECLARED_BODY]) >= MOST * len(posts):
+            return alike[DECLARED_BODY]
         # The text may quote a date, but it leaves the post's own outside.
         held = {}
         for name, boxes in alike.items():
@@ -236,25 +306,8 @@ class Finder:
         return alike[best] if best else {}
 
 
-def _innermost(boxes: list[Box]) -> list[Box]:
-    """Without those that hold others. A class such as "row" is used at every level of a page."""
-    starts = [start for _, start, _ in boxes[1:]]
-    return [box for box, start in zip(boxes, starts, strict=False) if box[2] <= start] + boxes[-1:]
-
-
-def _names(element: Element) -> list[str]:
-    """The names by which an element may be like others: post_12 is like post_13."""
-    tag, attr = element.tag, element.attr
-    classes = _DIGITS.sub("0", attr("class") or "").split()[:MAX_CLASSES]
-    names = [f"{tag}.{name}" for name in dict.fromkeys(classes)]
-    if tag == "article" or "-" in tag:
-        names.append(tag)
-    elif not classes and isinstance(parent := element.parent, Element):
-        names.append(f"{tag} in {parent.tag} {attributes.short(parent, 'class')}")
-    if name := attr("id"):
-        names.append(f"{tag}#{_DIGITS.sub('0', name)}")
-    if attr("itemprop") == "text":
-        names.append(_DECLARED_BODY)
-    if (attr("itemtype") or "").endswith(("/Question", "/Answer")) or attr("role") == "comment":
-        names.append(_DECLARED_POST)
-    return names
+def _is_title(block: Block) -> bool:
+    """Whether it is a link of several words to another page."""
+    if not block.links or "#" in block.links[0] or not LINK.fullmatch(block.text):
+        return False
+    return len(block.text.split()) >= MIN_TITLE
