@@ -243,3 +243,12 @@ async def test_a_stack_exchange_site_is_searched_by_its_questions(web, hosts):
     assert (hit.title, hit.snippet) == ("A & B", "Score 3. Use zip")
     assert hit.url == "https://stackoverflow.com/questions/5"
     assert "site=stackoverflow" in paths(hosts.server)[0]
+
+
+async def test_the_page_that_defines_a_name_comes_before_one_that_uses_it(web, site):
+    uses = "<p>To split a shell command, split the shell command with lex.split." * 3
+    site.add("/m/use.html", f"<h1>Shell commands</h1>{uses}")
+    site.add("/m/lex.html", "<h1>lex</h1><dl><dt id=lex.split>lex.split(s)<dd>Split a command.")
+    site.add("/m/", '<p><a href="use.html">Shell commands</a> <a href="lex.html">lex</a>')
+    found = await web.search("split a shell command; lex.split", site=site.url("/m/"))
+    assert found.results[0].url.startswith(site.url("/m/lex.html"))

@@ -1,5 +1,6 @@
 """Which of the pages that a search has read answer its query. This runs in a reader."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from typing import NamedTuple
@@ -16,8 +17,11 @@ from webtools.search.site.leads import standing
 
 PASSAGE_WEIGHTS = (1, 0.3, 0.09)  # of a page's best passage, its second and its third
 LEAD_WEIGHT = 0.5  # of the catalogue's opinion, beside the passages'
+DEFINITION_WEIGHT = 0.5  # for the page that defines a name, over those that use it
 MAX_SNIPPET = 200
 MAX_SECTION = 80
+
+_DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
 
 
 class Ranked(NamedTuple):
@@ -52,6 +56,9 @@ def rank(pages: list[Parcel], lead_scores: list[float], query: str) -> Ranking:
 
     top = max(map(worth, passages))
     scores = {page: worth(page) / top + LEAD_WEIGHT * lead_scores[page] for page in passages}
+    for page in scores:
+        if _defines(documents[page], query):
+            scores[page] += DEFINITION_WEIGHT
     order = sorted(scores, key=scores.__getitem__, reverse=True)
     places = {page: _place(joined, passages[page][0], firsts[page]) for page in order}
     first = documents[order[0]]
@@ -62,6 +69,12 @@ def rank(pages: list[Parcel], lead_scores: list[float], query: str) -> Ranking:
     view = reading.ask(first, query, MIN_CHARS)
     strength = 0 if _lacks_names(first, query) else view.score
     return Ranking(ranked, view.match == "sure", strength)
+
+
+def _defines(document: Document, query: str) -> bool:
+    """Whether a name in the query, such as shlex.split, is one of the page's anchors."""
+    names = {name for name in _DOTTED_NAME.findall(query) if len(split_words(name)) > 1}
+    return bool(names) and any(not names.isdisjoint(block.anchors) for block in document.blocks)
 
 
 def _lacks_names(document: Document, query: str) -> bool:
