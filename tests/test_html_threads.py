@@ -324,6 +324,13 @@ def test_comments_under_an_article_stay_out(head, site):
     assert "timer" not in document.text and not headings(document)
 
 
+def test_the_columns_of_a_page_are_not_posts():
+    login = "<h4><a href=/user.php>Log in</a></h4><p>Members see more of the site than guests do."
+    story = f"<h4>By <a href=/u/alder>alder</a> 1 May 2021</h4><p>{QUESTION}"
+    page = f"<table><tr><td>{login}<td>{story}</table>"
+    assert "Log in" not in headings(read(page, url="https://example.org/forum/1"))
+
+
 def test_a_list_of_articles_is_no_thread():
     teasers = "".join(
         f"<div class=post><h3><a href=/story{n}>How to mend pump {n}</a></h3>"

@@ -45,6 +45,12 @@ def innermost(boxes: list[Box]) -> list[Box]:
     return [box for box, start in zip(boxes, starts, strict=False) if box[2] <= start] + boxes[-1:]
 
 
+def are_columns(boxes: list[Box]) -> bool:
+    """Whether some are cells of one row, which stand side by side."""
+    rows = [element.parent for element, _, _ in boxes if element.tag == "td"]
+    return len(set(rows)) < len(rows)
+
+
 def classes_of(element: Element) -> str:
     return DIGITS.sub("0", element.attr("class") or "")
 

@@ -17,6 +17,7 @@ from webtools.formats.html.boxes import (
     DECLARED_POST,
     DIGITS,
     Totals,
+    are_columns,
     classes_of,
     innermost,
     is_comment,
@@ -227,7 +228,7 @@ class Finder:
             elif len(boxes) == 1 and self._is_lone_post(boxes[0]):
                 yield UNNAMED_PENALTY * self._score(boxes), boxes
             boxes = innermost(boxes)
-            if len(boxes) < 2:
+            if len(boxes) < 2 or are_columns(boxes):
                 continue
             if sum(not self._worth.of(box) for box in boxes) < MOST * len(boxes):
                 yield self._score(boxes), boxes
