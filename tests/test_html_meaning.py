@@ -314,3 +314,8 @@ def test_a_link_of_one_piece_of_code_keeps_its_marks_spaces_and_anchor():
 def test_a_line_number_with_a_tokens_name_is_still_left_out():
     lines = "<span class=n>1</span><div><span class=n>go</span><span class=p>()</span></div>"
     assert markdown(f"<pre>{lines}</pre>") == fenced("go()")
+
+
+def test_line_numbers_go_also_where_no_line_starts_with_a_letter():
+    source = '<pre><i>1</i>{\n<i>2</i>  "port": 80\n<i>3</i>}</pre>'
+    assert markdown(source) == fenced('{\n  "port": 80\n}')

@@ -216,7 +216,7 @@ def _without_numbers(text: str, element: Element) -> str:
         return text
     code = [line.removeprefix(label) for line, label in zip(lines, gutter, strict=True)]
     # Numbers that belong to the text have a space or a comma after them.
-    return "\n".join(code) if any(line[:1].isalpha() for line in code) else text
+    return "\n".join(code) if any(re.match(r"[\w{\[<$#]", line) for line in code) else text
 
 
 def remove_gutter_beside(pre: Element) -> None:
