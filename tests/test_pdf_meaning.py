@@ -355,3 +355,26 @@ def test_a_title_that_is_drawn_last_is_read_first():
 def test_a_power_or_an_index_does_not_change_its_number(base, rise, small, written):
     page = f"BT /plain 10 Tf 72 500 Td (of {base}) Tj /plain 7 Tf {rise} Ts ({small}) Tj"
     assert markdown(page + " /plain 10 Tf 0 Ts ( cells) Tj ET") == f"of {written} cells"
+
+
+def test_lines_around_a_ruled_table_are_none_of_its_rows():
+    page = text(72, 170, "The limit is ten, with") + text(300, 170, "as the formula has it.")
+    for y, cells in (200, "Part Old New"), (214, "Pump 12 13"), (228, "Hose 14 15"):
+        page += "".join(text(200 + 60 * n, y, cell) for n, cell in enumerate(cells.split()))
+    page += "".join(rule(195, y, 350, y) for y in (189, 203, 232))
+    page += text(72, 250, "pour(tea)") + text(260, 250, "is the call")
+    rows = [line for line in markdown(page).splitlines() if line.startswith("| ")]
+    assert rows == ["| Part | Old | New |", "| Pump | 12 | 13 |", "| Hose | 14 | 15 |"]
+
+
+def test_a_fraction_with_halves_of_unlike_length_has_a_slash():
+    fraction = text(94, 196, "a+b", size=7) + text(98.5, 203.5, "2", size=7)
+    page = text(72, 200, "Add") + fraction + rule(94, 197.5, 107, 197.5) + text(110, 200, "cups")
+    assert markdown(page) == "Add (a+b) / 2 cups"
+
+
+def test_a_root_says_what_it_covers():
+    page = text(72, 200, "It takes") + text(110, 192, "V") + rule(116.7, 192, 139, 192)
+    page += text(117, 200, "n + 1 steps")
+    fonts = {"font_entries": "/ToUnicode 8 0 R", "extra": [unicode_map({"V": "√"})]}
+    assert markdown(page, **fonts) == "It takes √(n + 1) steps"

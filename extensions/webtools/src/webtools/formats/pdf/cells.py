@@ -13,6 +13,7 @@ from webtools.formats.pdf.rules import MAX_COLUMNS, SLACK, Rules
 MAX_ROW_GAP = 3.6
 MAX_ROW_OVERLAP = 3  # a cell that spans rows reaches into the next one
 MAX_GROWTH = 1.14  # times the size of the row above; larger type is a heading
+FRAME_GAP = 2  # from the first or last row to the rule that frames the table
 
 # A row of one cell, which names the group of rows under it:
 MAX_LABELS = 3  # that follow one another
@@ -106,7 +107,26 @@ def find_runs(pieces: list[Line], rules: Rules) -> list[list[Row]]:
         run = Run(row) if len(row) > 1 else None
         if run:
             runs.append(run)
-    return [run.rows for run in runs]
+    return [rows for run in runs for rows in _parted_at_frame(run.rows, rules)]
+
+
+def _parted_at_frame(rows: list[Row], rules: Rules) -> list[list[Row]]:
+    """Lines above a table's top rule or below its last are no rows if they start left of it."""
+    em = rows[0][0].size
+    frame = rules.frame(rows[0][0].top - FRAME_GAP * em, rows[-1][0].bottom + FRAME_GAP * em)
+    if not frame:
+        return [rows]
+    inside = [index for index, row in enumerate(rows) if frame.top < row[0].top < frame.bottom]
+    outdented = [row[0].left < frame.left - LABEL_OUTDENT * em for row in rows]
+    if len(inside) < 2 or any(outdented[index] for index in inside):
+        return [rows]
+    start = inside[0] if any(outdented[: inside[0]]) else 0
+    end = inside[-1] + 1 if any(outdented[inside[-1] :]) else len(rows)
+    parts = []
+    for part in rows[:start], rows[start:end], rows[end:]:
+        if full := [index for index, row in enumerate(part) if len(row) > 1]:
+            parts.append(part[full[0] : full[-1] + 1])
+    return parts
 
 
 def _rows(pieces: list[Line], rules: Rules) -> Iterator[Row]:

@@ -64,6 +64,16 @@ class Rules:
                 return True
         return False
 
+    def frame(self, top: float, bottom: float) -> Rect | None:
+        """From the first to the last of the longest level rules between two heights."""
+        first = bisect(self._level, (top,))
+        rules = [rule for rule in self._level[first : first + MAX_TRIED] if rule[0] < bottom]
+        if not rules:
+            return None
+        _, left, right = max(rules, key=lambda rule: rule[2] - rule[1])
+        heights = [y for y, start, end in rules if end - start > right - left - MAX_BREAK]
+        return Rect(left, heights[0], right, heights[-1])
+
 
 def add_cuts(lines: list[Line], rules: Rules) -> None:
     """Part words at a narrow gap too, if a rule runs through it or a column starts after it."""

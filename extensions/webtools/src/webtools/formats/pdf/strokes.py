@@ -1,5 +1,6 @@
-"""Strokes through a line: words that are struck out, and fractions within a sentence."""
+"""Strokes through a line: words that are struck out, and fractions and roots within a sentence."""
 
+import math
 from bisect import bisect
 from collections import defaultdict
 
@@ -9,7 +10,9 @@ from webtools.formats.pdf.lines import HYPHEN, Line, Rect, Sheet
 MAX_STROKES = 2000  # a page with more holds a drawing
 MAX_PER_LINE = 50
 MAX_TRIED = 4  # lines under a stroke that it may go through
+MAX_ROOTS = 100  # on a page
 MAX_THICKNESS = 2.5  # points
+MAX_JOINT = 2  # points between a root's sign and its bar
 LOWEST, HIGHEST = 0.15, 0.45  # of a stroke above the baseline
 END_SLACK = 0.4  # between a stroke's end and its word's, which may have a comma
 
@@ -35,6 +38,20 @@ def read_strokes(sheet: Sheet, annotated: list[Rect]) -> None:
         # The words of a right-to-left line are no longer where they were drawn.
         if not find_spans(lines[index].text):
             lines[index] = _rewritten(lines[index], its_strokes)
+    sheet.lines = _with_roots(lines, strokes)
+
+
+def _with_roots(lines: list[Line], strokes: list[Rect]) -> list[Line]:
+    """TeX hangs a root's sign from its bar, as a line of its own. The bar says what it covers."""
+    signs = [index for index, line in enumerate(lines[:-1]) if line.text == "√"][:MAX_ROOTS]
+    for index in reversed(signs):
+        sign, line = lines[index], lines[index + 1]
+        bars = (s for s in strokes if math.dist((s.left, s.top), (sign.right, sign.y)) < MAX_JOINT)
+        if (bar := next(bars, None)) and (words := _covered(line, bar)):
+            line.texts[words[0]] = "√(" + line.texts[words[0]]
+            line.texts[words[-1]] += ")"
+            lines[index : index + 2] = [Line(line, 0, None, line.cuts)]
+    return lines
 
 
 def _height(stroke: Rect) -> float:
@@ -72,5 +89,7 @@ def _covered(line: Line, stroke: Rect) -> range:
     first, end = bisect(line.lefts, stroke.left - slack), bisect(line.rights, stroke.right + slack)
     if first >= end or not any(map(str.isalnum, "".join(line.texts[first:end]))):
         return range(0)
-    fits = line.lefts[first] < stroke.left + slack and line.rights[end - 1] > stroke.right - slack
+    # The shorter half of a fraction is centred, and reaches neither end.
+    left, right = min(line.lefts[first:end]), max(line.rights[first:end])
+    fits = left < stroke.left + slack and right > stroke.right - slack
     return range(first, end) if fits else range(0)

@@ -230,7 +230,7 @@ def tidy(text: str) -> str:
     if text.isascii():
         return text if text.isprintable() else clean(text)
     text = text.replace(HYPHEN, "-")
-    text = text.replace("↦→", "↦").replace("○c ", "© ")  # TeX draws these in two parts
+    text = text.replace("↦→", "↦").replace("○c ", "© ").replace("/∈", "∉")  # TeX draws two parts
     if text.isprintable() and not _UNUSUAL.search(text):
         return text
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins pairs
