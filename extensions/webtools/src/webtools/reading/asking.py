@@ -115,6 +115,8 @@ def _reply(
     size = f"{pages} pages" if pages else f"{len(layout.whole.text)} characters"
     hint = "Each section shown is whole." if chosen.is_whole else "To read on, pass an offset."
     note = f"Shown: the best passages of {size}. {hint}"
+    if chosen.unshown and ranking.match == "sure":
+        note += f" Left out: at least {chosen.unshown} more that match as well."
     return View(chosen.text, next_offset(document, chosen.end), [note])
 
 

@@ -10,6 +10,7 @@ from webtools.reading.words import VERSION
 MAX_STEP = 60  # characters of one title in a path
 MAX_PATH = 80  # a longer path loses its outer titles, but for versions and the last two
 MAX_POINTER = 200
+MAX_MEMBERS = 3  # of the lists that a pointer leads through, those that are named beside it
 MAX_NAME = 40  # characters of the title of a section that is not shown
 MAX_NAMES = 12
 MAX_PARAGRAPH = 3000  # characters of a text file that are searched for an empty line
@@ -45,7 +46,9 @@ class Labels:
             start = whole.starts[index + 1]
         around = sections.around(start)
         if self._layout.document.nodes:
-            return around[0].pointer(MAX_POINTER) if around else ""
+            names = [sections.title(member, MAX_STEP) for member in reversed(around) if member.name]
+            pointer = around[0].pointer(MAX_POINTER) if around else ""
+            return f"{pointer}, in {' > '.join(names[-MAX_MEMBERS:])}" if names else pointer
         if not around and whole.paged:
             return " > ".join(self._bookmarks_above(start)[-2:])
         above = [section for section in around if section.start < start]

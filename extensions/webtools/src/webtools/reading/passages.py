@@ -34,7 +34,7 @@ class Passages:
         if document.nodes or (sections.in_text and sections.all):
             spans = list(_of_file(document, sections))
         else:
-            spans = list(_of_blocks(whole))
+            spans = list(_of_blocks(whole, {section.block for section in sections.all}))
         self.starts = [start for start, _ in spans]
         self.ends = [end for _, end in spans]
         self.average = max(len(whole.text), 1) / max(len(spans), 1)
@@ -59,13 +59,14 @@ def cut_before(text: str, least: int, most: int, block: Block) -> int:
     return most
 
 
-def _of_blocks(whole: Whole) -> Iterator[Span]:
+def _of_blocks(whole: Whole, titles: set[int]) -> Iterator[Span]:
     """Cut at blocks, then at lines or sentences, and never across a section."""
     gaps = set(whole.gaps)
     start = end = 0
     main, after_title = True, False
-    for block, left, right in zip(whole.blocks, whole.starts, whole.ends, strict=True):
-        is_title = block.kind in TITLE_KINDS
+    for index, block in enumerate(whole.blocks):
+        left, right = whole.starts[index], whole.ends[index]
+        is_title = block.kind in TITLE_KINDS or index in titles
         if after_title:
             complete = end - start > LONG or left in gaps
         else:

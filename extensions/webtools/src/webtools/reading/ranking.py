@@ -14,6 +14,7 @@ from webtools.reading.versions import Release, find_release, lacks_release
 from webtools.reading.view import Match
 
 WORTH = 0.35  # a passage below this share of its phrasing's best score is not worth its characters
+EQUAL = 0.9  # a passage with this share of the best score matches about as well
 AGREEMENT = 0.6  # what the other phrasings' scores count for
 
 # Shares of a phrasing's words, weighed by their rarity. The text is not about it if...
@@ -90,6 +91,12 @@ class Ranking:
                 totals[index] += score / len(self.found)
         return totals
 
+    def equals(self) -> list[int]:
+        """The passages that match about as well as the best."""
+        totals = self.totals()
+        least = EQUAL * max(totals.values(), default=0)
+        return [index for index, score in totals.items() if score >= least]
+
     def turns(self) -> list[list[int]]:
         """The passages worth showing: each phrasing's best, then each one's second, and so on."""
         totals, queues = self.totals(), []
@@ -146,6 +153,8 @@ class Ranking:
         elif not found.matches and scores.titles.single_out(first):
             found.matches = near >= NEAR_SHARE
             found.share = min(near, NEAR_SHARE)
+        if phrasing in question.missing:  # a name, of which only some parts were found
+            found.share = min(found.share, NEAR_SHARE)
         section = self._layout.sections.at(self._layout.passages.starts[first])
         if section in scores.titles.asked_for:
             found.titled = [(section.start, section.end)]

@@ -83,10 +83,16 @@ class Runs:
         """Whether the text between two runs is better shown than marked."""
         if self._whole.stretch(start)[0] >= end:
             return False
+        if start > end and self._named(end - 1) is not self._named(start):
+            return False  # one label would stand for both
         if start - end <= 2 * SLIVER:
             return True
         is_short = start - end <= GAP_SHARE * self._excerpts.budget
         return is_short and self._around(end - 1) == self._around(start)
+
+    def _named(self, position: int) -> Section | None:
+        """The innermost named member of a list of data around `position`."""
+        return next((s for s in self._around(position) if s.key and s.name), None)
 
     def _write(self, run: Span) -> tuple[str, int]:
         text = self._excerpts.excerpt(*run).rstrip()

@@ -64,7 +64,7 @@ class Scores:
         for _, index in self.best[:CONTENDERS]:
             near = passages.starts[max(index - 1, 0)], passages.ends[min(index + 1, last)]
             above = self._layout.sections.around(passages.ends[index] - 1)
-            places.append([near, *((section.start, section.body) for section in above)])
+            places.append([near, *(section.title_span for section in above)])
         held, total = [0.0] * len(places), 0.0
         for name in self._question.wanted:
             forms = [term for term in self._question.terms if term.name == name]

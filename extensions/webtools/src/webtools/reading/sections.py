@@ -8,9 +8,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from webtools.base.text import one_line
 from webtools.document import Document, Node, Whole
+from webtools.reading.definitions import definitions
+from webtools.reading.release_titles import release_levels
 from webtools.reading.title_lines import title_lines
 from webtools.reading.words import VERSION
 
@@ -19,6 +22,10 @@ SMALL_NODE = 420  # characters; such a node is read as one piece, so its members
 PAGE_SHARE = 0.8
 REPEATS = 3
 MAX_SYNONYMS = 8  # of the terms that share a definition, those that its title names
+MAX_NAME = 100  # characters of the key and value that name a member of a list
+NAME_WITHIN = 60  # they are looked for among so many of the member's first nodes
+
+_NAME_KEYS = ("name", "title", "tag_name", "version", "id")  # the most telling first
 
 # Headings of boxes, which end long before the next heading.
 _CALLOUTS = ("Note", "Tip", "Warning", "Caution", "Important")
@@ -35,6 +42,11 @@ class Section:
     parent: Section | None
     block: int = 0  # that of its title
     key: str | None = None  # of a node
+    name: Span | None = None  # the text that names it, if that is not at its start
+
+    @property
+    def title_span(self) -> Span:
+        return self.name or (self.start, self.body)
 
     def path(self) -> Iterator[Section]:
         """This section and those around it, from the inside out."""
@@ -59,6 +71,8 @@ class Sections:
             self.all = _of_nodes(whole.text, document.nodes)
         elif self.in_text and not document.text_kind:
             self.all = _of_lines(whole.text)
+        elif document.text_kind == "source":
+            self.all = _of_source(whole.text)
         else:
             self.all = _of_titles(whole)
         self.starts = [section.start for section in self.all]
@@ -76,6 +90,12 @@ class Sections:
         section = self.at(position)
         return list(section.path()) if section else []
 
+    def titled_at(self, position: int) -> Section | None:
+        """The section whose title holds `position`."""
+        starts, sections = self._by_title
+        index = bisect_right(starts, position) - 1
+        return sections[index] if index >= 0 and position < sections[index].title_span[1] else None
+
     def outermost(self, start: int, end: int) -> Iterator[Section]:
         """The sections that start between two positions, without those inside them."""
         index = bisect_left(self.starts, start)
@@ -92,6 +112,8 @@ class Sections:
         return section.end - section.start > PAGE_SHARE * length
 
     def title(self, section: Section, limit: int) -> str:
+        if section.name:
+            return one_line(self._whole.text[slice(*section.name)].rstrip("{:( "), limit)
         if section.key is not None:
             return one_line(section.key, limit)
         if self.in_text:
@@ -119,8 +141,15 @@ class Sections:
     def with_versions(self) -> list[tuple[Section, str]]:
         """The sections whose title has something like a version number, and their titles."""
         text = self._whole.text
-        found = (s for s in self.all if VERSION.search(text, s.start, s.body))
+        found = (s for s in self.all if VERSION.search(text, *s.title_span))
         return [(section, self.title(section, 200)) for section in found]
+
+    @cached_property
+    def _by_title(self) -> tuple[list[int], list[Section]]:
+        if not self.in_text:
+            return self.starts, self.all
+        sections = sorted(self.all, key=lambda section: section.title_span)
+        return [section.title_span[0] for section in sections], sections
 
     @cached_property
     def _main_blocks(self) -> list[int]:
@@ -132,15 +161,16 @@ def _of_titles(whole: Whole) -> list[Section]:
     blocks, gaps = whole.blocks, set(whole.gaps)
     # A term such as "Returns:" that comes again and again labels a field of its section.
     labels = Counter(b.text for b in blocks if b.kind == "term" and b.text.endswith(":"))
+    levels = release_levels(blocks)
     inner: Section | None = None
     for index, block in enumerate(blocks):
-        kind = block.kind
+        kind = "heading" if index in levels else block.kind
         is_title = kind == "term" or (kind == "heading" and block.text not in _CALLOUTS)
         if kind == "term" and labels[block.text] >= REPEATS:
             is_title = bool(inner and inner.rank >= TERM_RANK + block.level)
         follows_title = inner is not None and inner.body == whole.ends[index - 1]
         if is_title:
-            rank = block.level if kind == "heading" else TERM_RANK + block.level
+            rank = levels.get(index, block.level) if kind == "heading" else TERM_RANK + block.level
             if inner and kind == "term" and inner.rank == rank and follows_title:
                 inner.body = whole.ends[index]
                 continue
@@ -175,6 +205,17 @@ def _of_lines(text: str) -> list[Section]:
     return sections
 
 
+def _of_source(text: str) -> list[Section]:
+    sections: list[Section] = []
+    inner: Section | None = None
+    for start, line, end in definitions(text):
+        while inner and inner.end <= start:
+            inner = inner.parent
+        inner = Section(inner.rank + 1 if inner else 1, start, line[1], end, inner, name=line)
+        sections.append(inner)
+    return sections
+
+
 def _of_nodes(text: str, nodes: list[Node]) -> list[Section]:
     """Each member of a large node is a section, unless it is a short and simple value."""
     sections: list[Section] = []
@@ -192,8 +233,26 @@ def _of_nodes(text: str, nodes: list[Node]) -> list[Section]:
             if sections and sections[-1] is not inner:
                 start = max(start, sections[-1].end)
             inner = Section(node.depth, start, body, node.end, inner, key=node.key)
+            if node.key.isdigit() and node.end - node.start > SMALL_NODE:
+                inner.name = _name(node, nodes[index + 1 : index + NAME_WITHIN])
             sections.append(inner)
     return sections
+
+
+def _name(member: Node, following: list[Node]) -> Span | None:
+    """The key and value that name a member of a list, of which its number says nothing."""
+    names = {}
+    parent = ""
+    for node, after in pairwise([*following, member]):
+        depth = node.depth - member.depth
+        if depth < 1:
+            break
+        if depth == 1:
+            parent = node.key
+        is_own = depth == 1 or (depth == 2 and parent == "metadata")  # as Kubernetes has it
+        if is_own and after.depth <= node.depth and node.end - node.start <= MAX_NAME:
+            names[node.key] = node.start, node.end
+    return next((names[key] for key in _NAME_KEYS if key in names), None)
 
 
 def node_start(text: str, node: Node, floor: int = 0) -> int:

@@ -26,6 +26,7 @@ class Chosen(NamedTuple):
     text: str
     end: int  # of the last run
     is_whole: bool = False  # whether every run is whole sections
+    unshown: int = 0  # passages that match about as well as the best, for which there was no room
 
 
 def select(excerpts: Excerpts, ranking: Ranking) -> Chosen:
@@ -55,7 +56,9 @@ def select(excerpts: Excerpts, ranking: Ranking) -> Chosen:
     for index in dict.fromkeys(shown):
         selection.go_on(index)
     runs = selection.runs
-    return Chosen(runs.text(), runs.spans[-1][1], runs.are_whole())
+    starts = excerpts.layout.passages.starts
+    unshown = sum(not runs.at(starts[index]) for index in ranking.equals())
+    return Chosen(runs.text(), runs.spans[-1][1], runs.are_whole(), unshown)
 
 
 class _Selection:
@@ -111,6 +114,8 @@ class _Selection:
         mark = "\n[…]"
         if 2 * len(label + mark) >= self._budget:
             label = mark = ""
+        elif 2 * len(label + (opening := excerpts.opening(start))) < self._budget:
+            label += opening
         end = excerpts.cut(start, stop, self._budget - len(label + mark))
         closing = excerpts.closing(end) if end > start else ""
         return Chosen(label + excerpts.write(start, end) + closing + mark, end)

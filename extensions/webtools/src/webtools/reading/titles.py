@@ -1,7 +1,6 @@
 """What the titles of a text's sections say about a question, beyond the words that they share."""
 
 import re
-from bisect import bisect_right
 from collections import Counter, defaultdict
 
 from webtools.reading.layout import Layout
@@ -39,15 +38,12 @@ class Titles:
 
     def add(self, term: Term) -> list[Section]:
         """Note the sections that have the term in their title, and return them."""
-        sections, starts = self._sections.all, self._sections.starts
-        titled: dict[Section, None] = {}
-        for place in term.places if sections else ():
-            section = sections[bisect_right(starts, place) - 1]
-            if section.start <= place < section.body:
-                titled[section] = None
+        titled = dict.fromkeys(filter(None, map(self._sections.titled_at, term.places)))
         if term.likeness == 1:
             for section in titled:
                 self._terms[section].add(term.name)
+                if section.key and section.name:  # a member of a list of data
+                    self.names.add(term.name)
         return list(titled)
 
     def single_out(self, passage: int) -> bool:
