@@ -8,15 +8,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, repeat
-from math import sqrt, tanh
+from math import floor, sqrt, tanh
 from operator import mul, sub
+from typing import NamedTuple
 
 from webtools.formats.html.layout import FULL, Layout
 
 PAGE_TYPES = ("article", "documentation", "forum", "service", "product", "listing")
 UNIT = 100  # weights are whole hundredths of log odds
+WIDE_SCORE = 5.0 * UNIT  # beyond this, scores are hardly told apart
 SHAPES = 176  # how many values `shapes` can give
 PROSE = 100  # bytes outside links that make a block prose
 GROWTH = 1.3  # a container counts as the next one out if it is this much larger
@@ -30,8 +31,7 @@ _ZEROS = repeat(0)
 Columns = dict[str, bytes]
 
 
-@dataclass
-class Weights:
+class Weights(NamedTuple):
     """Linear models in UNITs, whose scores are features."""
 
     names: Mapping[bytes, int]  # words of tags, classes, ids and roles
@@ -43,8 +43,7 @@ class Weights:
     type_biases: Sequence[int]
 
 
-@dataclass
-class _Scores:
+class _Scores(NamedTuple):
     """What the linear models make of a page, in UNITs."""
 
     own_names: list[float]  # for each block: the names of the elements that hold it alone
@@ -260,7 +259,7 @@ def _distances(before: list[int], start: int, end: int) -> bytes:
 
 def _shares(parts: Iterable[float], wholes: Iterable[float]) -> bytes:
     return bytes(
-        [int(FULL * part / (whole + 1)) for part, whole in zip(parts, wholes, strict=False)]
+        [floor(FULL * part / (whole + 1)) for part, whole in zip(parts, wholes, strict=False)]
     )
 
 
@@ -271,4 +270,4 @@ def _logs(values: Sequence[int]) -> bytes:
 
 def _squash(scores: Iterable[float]) -> bytes:
     """Scores in UNITs, in steps that are finest near zero."""
-    return bytes([int(128 + 127 * tanh(score / (5 * UNIT))) for score in scores])
+    return bytes([floor(128.0 + 127.0 * tanh(score / WIDE_SCORE)) for score in scores])

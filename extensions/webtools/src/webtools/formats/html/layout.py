@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate, compress, repeat
 
 from webtools.base.patterns import pattern
-from webtools.document import LINK_END, LINK_START, SYNTAX_START, Block
+from webtools.document import LINK_END, LINK_START, Block
 from webtools.document.links import LINK
 from webtools.formats.html.walk import Box
 
@@ -22,7 +22,6 @@ MIN_HEADLINE = 8  # bytes
 H1_RANK, HEADING_RANK, EARLIER_RANK = 0.8, 0.2, 0.05
 MAX_NAMES = 200  # characters of an element's class, id and role
 
-_LINK_MARKS = (LINK_START + LINK_END).encode()
 _CAMEL = pattern(rb"([A-Z])(?<=[a-z].)")
 _LETTERS = bytes(c if c > 127 or c == 10 or chr(c).isalpha() else 32 for c in range(256)).lower()
 
@@ -39,8 +38,7 @@ class Layout:
         self.places, blocks, boxes = _fold_menus(blocks, boxes)  # where each original went
         self.blocks = blocks
         # In UTF-8, a script without spaces takes about as many bytes as English for the same sense.
-        texts = [block.plain if SYNTAX_START in block.text else block.text for block in blocks]
-        self.texts = [text.encode().translate(None, _LINK_MARKS).strip() for text in texts]
+        self.texts = [block.plain.encode().strip() for block in blocks]
         self.sizes = list(map(len, self.texts))
         self.before = [0, *accumulate(self.sizes)]  # and the page's size at the end
         self.linked = [_linked(b.text) if b.links else 0 for b in blocks]  # share, of FULL
