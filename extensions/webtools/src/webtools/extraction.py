@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from webtools.base.consent import Consent
 from webtools.base.errors import Missing, NeedsBrowser, WebError
@@ -70,7 +71,7 @@ class Extraction:
                 self.progress(f"Reading {', '.join(one_line(each.url, 80) for each in waiting)}")
 
         async def open_one(slot: _Slot, entry: Entry) -> None:
-            await _alone(slot, self._open(slot, entry))
+            await _alone(slot, partial(self._open, slot, entry))
             if isinstance(slot.page.error, Missing) and not self.wish.for_search:
                 slot.page.suggestions = await self.suggest(entry, self.rules)
             waiting.remove(entry)
@@ -128,7 +129,7 @@ class Extraction:
         shares = sharing.shares_by_score(scores, cap)
         for (slot, opened), share in zip(matching, shares, strict=True):
             if share < min(opened.selection.budget, opened.shown.size):
-                await _alone(slot, opened.show_again(share))
+                await _alone(slot, partial(opened.show_again, share))
 
     async def _fit(self, slots: list[_Slot], room: int) -> None:
         room -= sum(
@@ -137,7 +138,7 @@ class Extraction:
         read = [(slot, slot.opened) for slot in slots if slot.opened]
         shares = sharing.fair_shares([sharing.size_of(opened) for _, opened in read], room)
         steps = [
-            _alone(slot, sharing.shrink(opened, share))
+            _alone(slot, partial(sharing.shrink, opened, share))
             for (slot, opened), share in zip(read, shares, strict=True)
         ]
         await asyncio.gather(*steps)  # side by side, so that costly views do not add up
@@ -168,10 +169,10 @@ class Extraction:
             self.numbers.see(url, record)
 
 
-async def _alone(slot: _Slot, step: Awaitable[None]) -> None:
+async def _alone(slot: _Slot, step: Callable[[], Awaitable[None]]) -> None:
     """Take a step whose failure costs only its own page."""
     try:
-        await step
+        await step()
         return
     except WebError as error:
         slot.page.error = error.bare()
