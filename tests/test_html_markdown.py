@@ -44,6 +44,9 @@ def each_line(template):
         f"<div class=fragment>{each_line('<div class=line>{}</div>')}</div>",
         f"<div><code>{'<br>'.join(LINES).replace(' ', '&nbsp;')}</code></div>",
         f"<div style='white-space: pre; font-family: monospace'>{CODE}</div>",
+        "<div style='font-family:monospace'>"
+        + "".join(f"<div>{line.replace(' ', '&nbsp;') or '<br>'}</div>" for line in LINES)
+        + "</div>",
     ],
 )
 def test_code_is_exact_however_it_is_dressed(source):

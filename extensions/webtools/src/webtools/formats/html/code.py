@@ -55,7 +55,7 @@ def _retag(element: Element) -> None:
     looks = f"{element.attr('class', '')} {element.attr('style', '')}".lower()
     spacing = _KEEPS_LINES.search(looks)
     if element.tag in ("div", "p") and _MONOSPACE.search(looks):
-        indented = element.find("br") is not None and "\xa0\xa0" in element.text
+        indented = element.select_one("br, div + div") is not None and "\xa0\xa0" in element.text
         if (spacing or indented) and not element.select_one(_PROSE) and not element.closest("pre"):
             element.tag = "pre"
             return
