@@ -4,8 +4,9 @@
 
 DATA is the folder with the three labelled archives, and ROOT is where the Debian manuals are
 installed or unpacked. Each PART (accuracy, rivals, manuals, large; all by default)
-replaces its figures in results/html.json, and the chart is drawn again. Needs rs-trafilatura,
-trafilatura and resiliparse, and what html_train.py needs.
+replaces its figures in results/html.json, and the chart is drawn again. The manuals are named in
+html_manuals.py. Needs rs-trafilatura==0.1.1 (so Python 3.12), trafilatura==2.4.0,
+resiliparse==2.1.0, and what html_train.py needs.
 """
 
 import json

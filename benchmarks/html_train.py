@@ -2,7 +2,10 @@
 
     python benchmarks/html_train.py DATA
 
-DATA is the folder with the three archives (docs/main-content.md). Needs numpy, scipy and catboost.
+Run it after any change to layout.py or features.py. It needs numpy, scipy and catboost. DATA holds
+the sets that docs/main-content.md credits, as wcxb-dev.tar.xz, zyte-articles.tar.xz and
+trafilatura-eval.tar.xz. Each is a flat archive in which <id>.html is followed by <id>.json, with
+the fields of `Page` in score_html.py.
 """
 
 import gc
