@@ -195,6 +195,19 @@ def test_each_tab_label_stands_above_its_panel(source):
     assert markdown(source) == "A\n\none\n\nB\n\ntwo"
 
 
+@pytest.mark.parametrize("hidden", ["hidden", "class='p-2 hidden'", "style='display: none'"])
+@pytest.mark.parametrize("panel", ["<pre {}>{}</pre>", "<div {}><pre>{}</pre></div>"])
+def test_plain_buttons_that_switch_code_are_tabs(panel, hidden):
+    row = "<div class=flex><button>Linux</button><button>Windows</button></div>"
+    text = markdown(row + panel.format("", "ls") + panel.format(hidden, "dir"))
+    assert text == "Linux\n\n```\nls\n```\n\nWindows\n\n```\ndir\n```"
+
+
+def test_a_toolbar_above_code_and_its_output_is_no_tabs():
+    row = "<div><button>Copy</button><button>Run</button></div>"
+    assert markdown(f"{row}<pre>1 + 1</pre><pre>2</pre>").endswith("```\n1 + 1\n```\n\n```\n2\n```")
+
+
 def test_tabs_that_scripts_would_fill_are_named():
     text = markdown(
         "<div role=tablist><b role=tab>A</b><b role=tab aria-selected=true>B</b></div>"

@@ -19,6 +19,8 @@ _TAB_STRIPS = (
     "[role=tablist], ul[class*=tabs], div[class*=tab]:has(> label, > button):not(:has(> div))"
 )
 _NAMED_AS_TABS = pattern(r"(?<![a-z])tab(?!le)")
+_LAST_OF_BUTTONS = "button + button:last-child"
+_HIDDEN = "[hidden], .hidden, .d-none, [style*='display:none'], [style*='display: none']"
 _TITLED_PANELS = "div[data-title][class*=tab]:not([class*=table])"
 _TABLES = ":is([role=table], [role=grid], [role=treegrid]):not(table)"
 _CELLS = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
@@ -32,6 +34,9 @@ def label_tabs(tree: Document) -> None:
     """Move each tab's label from the strip of labels to the top of its panel."""
     for panel in tree.select(_TITLED_PANELS):  # a script would make the strip
         _label(panel, one_line(panel.attr("data-title") or "", MAX_TAB_LABEL))
+    for button in tree.select(_LAST_OF_BUTTONS):
+        if isinstance(button.parent, Element) and _switches_code(button.parent):
+            button.parent.attrs["role"] = "tablist"
     strips = tree.select(_TAB_STRIPS)
     if not strips:
         return
@@ -56,6 +61,15 @@ def label_tabs(tree: Document) -> None:
                 strip.clear()
             _label(panel, label)
             tab.clear()
+
+
+def _switches_code(row: Element) -> bool:
+    """Whether it is a row of buttons, with a block of code for each and only one of those shown."""
+    if row.select_one(":scope > :not(button)"):
+        return False
+    panels = [panel for _, panel in _panels(row, row.select(":scope > button"), {})]
+    shown = sum(not panel.matches(_HIDDEN) for panel in panels)
+    return len(panels) > shown == 1 and all(p.tag == "pre" or p.find("pre") for p in panels)
 
 
 def _panels(
