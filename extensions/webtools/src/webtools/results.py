@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from webtools.base.errors import WebError
 from webtools.base.frame import disarm
@@ -13,6 +13,7 @@ from webtools.base.limits import MAX_SHOWN_URL
 
 if TYPE_CHECKING:
     from webtools.pages.opened import Image
+    from webtools.reading import Match
 
 MAX_SUGGESTED_URL = 300  # a reply may have 25 suggestions
 HITS_BYTES = 30_000  # for all titles, URLs and snippets; the rest of a reply is for pages read
@@ -46,7 +47,7 @@ class Page:
     notes: list[str] = field(default_factory=list)  # what was shown, cut or ignored
     error: WebError | None = None
     image: Image | None = field(default=None, repr=False)
-    match: Literal["sure", "weak", "none"] | None = None  # None without a query
+    match: Match | None = None  # None without a query
     page_count: int = 0  # of a PDF
     suggestions: list[Suggestion] = field(default_factory=list)  # the best first
 

@@ -55,6 +55,11 @@ class Block:
         return "`" * (max(map(len, _BACKTICKS.findall(self.text))) + 1)
 
     @property
+    def is_item(self) -> bool:
+        """Whether it starts a list item, as opposed to going on with one."""
+        return bool(self.lead.strip("> "))
+
+    @property
     def plain(self) -> str:
         """The words alone."""
         text = _SYNTAX.sub("", self.text) if SYNTAX_START in self.text else self.text

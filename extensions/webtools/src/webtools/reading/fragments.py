@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from webtools.base.text import one_line
 from webtools.document import Block, Document
+from webtools.document.pointers import pointer_key
 from webtools.reading.layout import Layout
 from webtools.reading.sections import Span, node_start
 from webtools.reading.words import fold
@@ -67,7 +68,7 @@ def _quoted(layout: Layout, directive: str) -> Part | None:
 def _pointed_at(document: Document, pointer: str) -> Part | None:
     """The node that a JSON Pointer names, or else the last one on its way."""
     steps = pointer.split("/")[1:]
-    keys = [step.replace("~1", "/").replace("~0", "~") for step in steps]
+    keys = [pointer_key(step) for step in steps]
     found, depth = None, 0
     for node in document.nodes:
         if node.depth <= depth or depth == len(keys):

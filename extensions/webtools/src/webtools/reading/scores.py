@@ -1,6 +1,5 @@
 """How well each passage answers a question: BM25 over its words, its neighbours and its titles."""
 
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from webtools.reading.passages import LONG
 from webtools.reading.sections import Section, Span
 from webtools.reading.terms import Question, Term
 from webtools.reading.titles import Titles
-from webtools.reading.words import WORD
+from webtools.reading.words import WORD, rarity_of
 
 K1, B = 0.6, 0.6
 # What a term is worth to a passage, in occurrences, when it stands elsewhere:
@@ -68,22 +67,19 @@ class Scores:
         held, total = [0.0] * len(places), 0.0
         for name in self._question.wanted:
             forms = [term for term in self._question.terms if term.name == name]
-            rarity = self._rarity(len(set(map(passages.at, forms[0].places))) or 1)
+            rarity = rarity_of(len(set(map(passages.at, forms[0].places))) or 1, self._count)
             total += rarity
             for index, spans in enumerate(places):
                 inside = (term.likeness for term in forms if term.stands_in(spans))
                 held[index] += rarity * max(inside, default=0)
         return (max(held[1:]) / total, held[0] / total) if total else (1, 1)
 
-    def _rarity(self, holders: int) -> float:
-        return math.log(1 + (max(self._count - holders, 0) + 0.5) / (holders + 0.5))
-
     def _add(self, term: Term) -> None:
         passages = self._passages
         counts = Counter(map(passages.at, term.places))
         if not counts:
             return
-        rarity = self._rarity(len(counts))
+        rarity = rarity_of(len(counts), self._count)
         titled = self.titles.add(term)
         amounts: dict[int, float] = {}
         if rarity > RARE or term.name in self.titles.names:

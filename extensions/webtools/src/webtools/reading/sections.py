@@ -12,6 +12,7 @@ from itertools import pairwise
 
 from webtools.base.text import one_line
 from webtools.document import Document, Node, Whole
+from webtools.document.pointers import pointer_step
 from webtools.reading.definitions import definitions
 from webtools.reading.release_titles import release_levels
 from webtools.reading.title_lines import title_lines
@@ -58,7 +59,7 @@ class Section:
     def pointer(self, limit: int) -> str:
         """A node's key path as a JSON Pointer; of one longer than `limit`, the end."""
         keys = [one_line(section.key or "", limit) for section in self.path()]
-        path = "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in reversed(keys))
+        path = "".join("/" + pointer_step(key) for key in reversed(keys))
         return path if len(path) <= limit else "…" + path[1 - limit :]
 
 

@@ -9,7 +9,7 @@ from webtools.reading.passages import LONG, TITLE_KINDS
 from webtools.reading.ranking import Ranking
 from webtools.reading.runs import Runs
 from webtools.reading.sections import Span
-from webtools.reading.series import depth, is_item
+from webtools.reading.series import depth
 
 MAX_MISSES = 12  # passages that did not fit, after which no smaller one is looked for
 # Shares of the budget:
@@ -197,7 +197,7 @@ class _Selection:
         above = []
         for other in range(index - 1, max(first, index - MAX_ITEMS_BACK) - 1, -1):
             block = whole.blocks[other]
-            if is_item(block) and depth(block) < level:
+            if block.is_item and depth(block) < level:
                 above.append(other)
                 level = depth(block)
         if first and whole.blocks[first - 1].kind == "paragraph":

@@ -33,13 +33,13 @@ class SeriesIndex:
                 continue
             new_table = noun == "row" and (block.kind == "header" or not block.tight)
             if not current or current.noun != noun or new_table:
-                if noun == "item" and not is_item(block):  # the text under a heading within a list
+                if noun == "item" and not block.is_item:  # the text under a heading within a list
                     current = None
                     continue
                 current = Series(noun, start, end, [], [])
                 self._all.append(current)
             current.end = end
-            if block.kind == "row" or is_item(block):
+            if block.kind == "row" or block.is_item:
                 current.members.append(start)
                 current.depths.append(depth(block))
         self._starts = [series.start for series in self._all]
@@ -49,14 +49,9 @@ class SeriesIndex:
         return self._all[index] if index >= 0 and position < self._all[index].end else None
 
 
-def is_item(block: Block) -> bool:
-    """Whether the block starts a list item, as opposed to going on with one."""
-    return bool(block.lead.strip("> "))
-
-
 def depth(block: Block) -> int:
     """How far an item's mark is indented, or else the block's text."""
-    return block.lead.rindex(block.lead.split()[-1]) if is_item(block) else len(block.lead)
+    return block.lead.rindex(block.lead.split()[-1]) if block.is_item else len(block.lead)
 
 
 def _member_noun(block: Block) -> str:

@@ -1,5 +1,6 @@
 """Words, symbols and stems, in any script."""
 
+import math
 import re
 import unicodedata
 from functools import cache, lru_cache
@@ -100,11 +101,16 @@ def stems_in(word: str) -> tuple[str, str]:
 def stem_of(word: str) -> str:
     """The stem of a word in lower case. Its script chooses the stemmer."""
     script = unicodedata.name(word[0], "").partition(" ")[0]
-    return str(_stemmer(_LANGUAGES.get(script, "english")).stemWord(word))
+    return str(stemmer(_LANGUAGES.get(script, "english")).stemWord(word))
 
 
 @cache
-def _stemmer(language: str) -> Any:
+def stemmer(language: str) -> Any:
     import Stemmer
 
     return Stemmer.Stemmer(language, 0)
+
+
+def rarity_of(holders: int, count: int) -> float:
+    """BM25's weight (IDF) for a word that so many of `count` texts hold."""
+    return math.log(1 + (max(count - holders, 0) + 0.5) / (holders + 0.5))

@@ -25,12 +25,22 @@ def marked_items(items: anydoc.List) -> Iterable[tuple[str, anydoc.ListItem]]:
 def _numeral(number: int, marker: str) -> str:
     if marker == "decimal" or not 0 < number < _MAX_LETTERED:
         return str(number)
+    letters = _roman(number) if marker.endswith("roman") else lettered(number)
+    return letters.upper() if marker.startswith("upper") else letters
+
+
+def lettered(number: int) -> str:
+    """1 is a, 26 is z, and 27 is aa."""
     letters = ""
-    if marker.endswith("roman"):
-        for sign, value in _ROMAN.items():
-            count, number = divmod(number, value)
-            letters += sign * count
-    while number:
+    while number > 0:
         number, letter = divmod(number - 1, 26)
         letters = chr(ord("a") + letter) + letters
-    return letters.upper() if marker.startswith("upper") else letters
+    return letters
+
+
+def _roman(number: int) -> str:
+    letters = ""
+    for sign, value in _ROMAN.items():
+        count, number = divmod(number, value)
+        letters += sign * count
+    return letters

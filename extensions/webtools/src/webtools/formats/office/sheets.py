@@ -9,6 +9,7 @@ import anydoc
 
 from webtools.base.text import clean, one_line
 from webtools.formats.office import marks
+from webtools.formats.office.lists import lettered
 from webtools.formats.office.marks import Look, Mended
 from webtools.formats.office.package import too_large
 from webtools.formats.office.writer import Writer
@@ -100,11 +101,7 @@ def place_of(name: str) -> Place | None:
 
 def name_of(place: Place) -> str:
     row, column = place
-    letters = ""
-    while column >= 0:
-        letters = chr(ord("A") + column % 26) + letters
-        column = column // 26 - 1
-    return f"{letters}{row + 1}"
+    return f"{lettered(column + 1).upper()}{row + 1}"
 
 
 def comment(place: Place | None, author: str | None, words: str) -> str:

@@ -115,7 +115,7 @@ class Writer:
         if kind in ("paragraph", "heading"):
             block.text = escape_lines(text.replace("\t", " ").strip())
             block.lead = self._lead
-            block.tight = _is_item(block) and len(self.blocks) > 1 and _is_item(self.blocks[-2])
+            block.tight = block.is_item and len(self.blocks) > 1 and self.blocks[-2].is_item
         self._lead, self._anchors = self._indent, []
         return block
 
@@ -268,7 +268,3 @@ class Writer:
 
     def _follows(self, *kinds: str) -> bool:
         return len(self.blocks) > 1 and self.blocks[-2].kind in kinds
-
-
-def _is_item(block: Block) -> bool:
-    return bool(block.lead.strip("> "))

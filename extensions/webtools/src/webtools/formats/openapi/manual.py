@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from webtools.document.pointers import pointer_step
 from webtools.formats.openapi.fields import Fields
 from webtools.formats.openapi.operations import Operations, operations_of, scheme_facts
 from webtools.formats.openapi.spec import (
@@ -13,7 +14,6 @@ from webtools.formats.openapi.spec import (
     as_mapping,
     as_text,
     entries,
-    pointer_step,
     ref_of,
 )
 from webtools.formats.openapi.writing import Writer, code, unresolved, words

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
+from webtools.document.pointers import pointer_key
+
 # References let a small file stand for a manual of any length, so the work on one is counted, in
 # characters written. A real file of 13 MB takes about a third of this.
 MAX_WORK = 60_000_000
@@ -63,12 +65,8 @@ def bare_ref(value: Any) -> str:
     return ref_of(value) if len(as_mapping(value)) == 1 else ""
 
 
-def pointer_step(key: str) -> str:
-    return key.replace("~", "~0").replace("/", "~1")
-
-
 def _key(step: str) -> str:
-    return unquote(step).replace("~1", "/").replace("~0", "~")
+    return pointer_key(unquote(step))
 
 
 def is_spec(root: Any) -> bool:

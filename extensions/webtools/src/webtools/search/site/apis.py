@@ -19,7 +19,7 @@ from webtools.search.provider import Hit, Query, fit
 from webtools.search.searcher import Answer
 from webtools.sites import github, sources, stackexchange
 from webtools.sites.github import api
-from webtools.sites.stackexchange.api import Api
+from webtools.sites.stackexchange.api import Api, day
 
 MAX_PHRASINGS = 3  # each may cost a request, and GitHub allows ten a minute
 MAX_QUERY = 200  # GitHub takes 256 characters
@@ -77,7 +77,7 @@ async def _issues(name: str, words: str, query: Query, visit: Visit) -> list[Hit
     words = re.sub(r"(?i)\b(repo|org|user):", r"\1 ", words)  # each would widen the search
     terms = f"{words} repo:{name}"
     if query.recency:
-        terms += f" updated:>={_day(_since(query))}"
+        terms += f" updated:>={day(_since(query))}"
 
     async def ask(more: str) -> Any:
         options = urlencode({"q": terms + more, "per_page": query.max_results})
@@ -115,14 +115,10 @@ async def _questions(target: Target, words: str, query: Query, visit: Visit) -> 
         snippet = one_line(f"Score {item.get('score', 0)}. {excerpt}", MAX_SNIPPET)
         title = one_line(unescape(item["title"]), MAX_TITLE)
         url = f"https://{target.host}/questions/{number}"
-        date = _day(item["creation_date"]) if item.get("creation_date") else ""
+        date = day(item.get("creation_date"))
         hits.setdefault(number, Hit(title, url, snippet, date))
     return list(hits.values())
 
 
 def _since(query: Query) -> int:
     return int(time.time()) - _DAYS[query.recency] * 86_400
-
-
-def _day(seconds: int) -> str:
-    return time.strftime("%Y-%m-%d", time.gmtime(seconds))

@@ -4,14 +4,13 @@ A page scores by BM25 over the words of all its entries, and over those of its b
 needs all of the query's words.
 """
 
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from webtools.reading import split_phrasings
-from webtools.reading.words import STOP_WORDS, fold, stem_of
+from webtools.reading.words import STOP_WORDS, fold, rarity_of, stem_of, stemmer
 from webtools.search.site import scope
 from webtools.search.site.catalogue import NAME, Catalogue, terms_of
 
@@ -114,14 +113,14 @@ class _Pages:
         by_entry: defaultdict[tuple[int, int], float] = defaultdict(float)
         for term in set(terms_of(phrasing)):
             places = list(self._places(term))
-            rarity = _rarity(len(places), self._entry_count)
+            rarity = rarity_of(len(places), self._entry_count)
             in_pages: Counter[int] = Counter()
             for source, entry, count in places:
                 catalogue = self._catalogues[source]
                 in_pages[self._renumbered[source][catalogue.pages[entry]]] += count
                 length = catalogue.lengths[entry] / entry_length
                 by_entry[source, entry] += rarity * _saturated(count, length)
-            rarity = _rarity(len(in_pages), len(self.urls))
+            rarity = rarity_of(len(in_pages), len(self.urls))
             for page, count in in_pages.items():
                 by_page[page] += rarity * _saturated(count, self.mentions[page] / page_length)
 
@@ -150,21 +149,11 @@ class _Pages:
         scores: Scores = defaultdict(float)
         for word in {fold(name) for name in NAME.findall(phrasing)} - STOP_WORDS if lists else ():
             # Which stemmer made the lists depends on the version of Sphinx.
-            spellings = {word, stem_of(word), _porter_stem(word)}
+            spellings = {word, stem_of(word), stemmer("porter").stemWord(word)}
             pages = {int(page) for each in spellings for page in lists.get(each, "").split()}
             for page in pages:
-                scores[page] += _rarity(len(pages), len(self.urls))
+                scores[page] += rarity_of(len(pages), len(self.urls))
         return scores
-
-
-def _porter_stem(word: str) -> str:
-    import Stemmer
-
-    return str(Stemmer.Stemmer("porter", 0).stemWord(word))
-
-
-def _rarity(holders: int, count: int) -> float:
-    return math.log(1 + (count - holders + 0.5) / (holders + 0.5))
 
 
 def _saturated(count: int, relative_length: float) -> float:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from typing import Any
 from urllib.parse import urlencode
 
@@ -42,3 +43,8 @@ class Api:
         if "backoff" in answer:
             pauses.begin(method, answer["backoff"])
         return answer
+
+
+def day(seconds: int | None) -> str:
+    """The date of a time as the API gives it, in seconds since 1970."""
+    return time.strftime("%Y-%m-%d", time.gmtime(seconds)) if seconds else ""

@@ -1,6 +1,5 @@
 """A question and its answers as a document. These functions run in a reader."""
 
-import time
 from collections import defaultdict
 from html import unescape
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from webtools.document import Block, Document, link
 from webtools.formats.html import read_fragment
 from webtools.sites.posts import add_posts, line, post, start
+from webtools.sites.stackexchange.api import day
 
 
 def thread(
@@ -75,7 +75,3 @@ def _post(what: str, anchors: list[str], item: Any) -> list[Block]:
         item.get("content_license", "CC BY-SA"),
     )
     return post(byline, anchors, read_fragment(item["body"]))
-
-
-def day(seconds: int | None) -> str:
-    return time.strftime("%Y-%m-%d", time.gmtime(seconds)) if seconds else ""
