@@ -156,8 +156,8 @@ class Extraction:
         page.notes = opened.notes
         page.match = view.match
         page.image = opened.image
-        is_home = page.url.endswith(("/", "/index.html")) or detours.is_home(page.url)
-        if is_home and page.match in ("weak", "none") and not self.wish.for_search:
+        missed = page.match in ("weak", "none") and not self.wish.for_search
+        if missed and (page.url.endswith(("/", "/index.html")) or detours.is_home(page.url)):
             page.notes.append(f'To search the whole site, give web_search site="{page.url}".')
 
         version = versions.Version(snapshot.version, snapshot.address)

@@ -48,14 +48,17 @@ def read(data: bytes, url: str, content_type: str) -> Document:
         return document
     matter = _FRONT_MATTER.match(text)
     if not matter:
-        return titled(parse(text), url)
-    blocks = [Block("code", matter[1], language="yaml"), *parse(text[matter.end() :])]
+        return titled(_parse_clean(text), url)
+    blocks = [Block("code", matter[1], language="yaml"), *_parse_clean(text[matter.end() :])]
     title = _TITLE.search(matter[1])
     return titled(blocks, url, title[1].strip().strip("\"'") if title else "")
 
 
 def parse(text: str) -> list[Block]:
-    text = clean(verbatim.without_terminal_codes(text))
+    return _parse_clean(clean(verbatim.without_terminal_codes(text)))
+
+
+def _parse_clean(text: str) -> list[Block]:
     return _Reader(markdown_source.prepare(text)).blocks
 
 

@@ -10,7 +10,7 @@ from webtools.document.links import is_hash_route
 from webtools.net.client import Client
 from webtools.net.policy import Policy, Target
 from webtools.pages import sources
-from webtools.pages.snapshots import Provenance, Snapshot, Snapshots
+from webtools.pages.snapshots import REUSE_SECONDS, Provenance, Snapshot, Snapshots
 from webtools.pages.versions import Version
 from webtools.pages.visit import Visit
 from webtools.sites.pauses import Pauses
@@ -43,15 +43,20 @@ class Loader:
         """A new read: a snapshot that is still fresh, or else a download."""
         visit.rules.check(target, public_only=visit.public_only)
         pool.readers.warm()  # it starts while the page is on its way
-        return self._fresh(target, visit) or await self._download_once(target, visit)
+        latest = self.snapshots.latest(target.url)
+        if fresh := self._fresh(target, latest, visit):
+            return fresh
+        if latest:
+            visit.earlier = latest.content.converted  # unchanged bytes are not converted again
+        return await self._download_once(target, visit)
 
-    def _fresh(self, target: Target, visit: Visit) -> Snapshot | None:
-        snapshot = self.snapshots.fresh(address_of(target))
-        if not snapshot and is_hash_route(target.fragment):
+    def _fresh(self, target: Target, latest: Snapshot | None, visit: Visit) -> Snapshot | None:
+        """`latest` is the newest snapshot of the URL without its fragment."""
+        snapshot = _if_fresh(latest)
+        if is_hash_route(target.fragment):
             # Where no script makes the page, it is an ordinary fragment, such as a JSON Pointer.
-            snapshot = self.snapshots.fresh(target.url)
-            if snapshot and snapshot.content.scripted:
-                return None
+            unscripted = snapshot if snapshot and not snapshot.content.scripted else None
+            snapshot = _if_fresh(self.snapshots.latest(target.href)) or unscripted
         if snapshot and not snapshot.content.rendered:
             browser_would_add = snapshot.about.scripts and visit.settings.browser != "off"
             if visit.render or browser_would_add:
@@ -78,8 +83,6 @@ class Loader:
         return download.outcome
 
     async def _download(self, target: Target, visit: Visit) -> Snapshot:
-        if earlier := self.snapshots.latest(target.url):
-            visit.earlier = earlier.content.converted  # unchanged bytes are not converted again
         content = await sources.fetch(target, visit)
         if not content.converted.needs_file:
             content = replace(content, data=b"")
@@ -92,6 +95,10 @@ class Loader:
 def address_of(target: Target) -> str:
     """The part of a URL that may choose the page."""
     return target.href if is_hash_route(target.fragment) else target.url
+
+
+def _if_fresh(snapshot: Snapshot | None) -> Snapshot | None:
+    return snapshot if snapshot and snapshot.provenance.is_fresh(REUSE_SECONDS) else None
 
 
 def _if_allowed(snapshot: Snapshot | None, visit: Visit) -> Snapshot | None:

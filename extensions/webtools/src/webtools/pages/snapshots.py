@@ -106,11 +106,6 @@ class Snapshots:
             snapshot, _key("latest", snapshot.address), snapshot.version.encode(), KEEP_SECONDS
         )
 
-    def fresh(self, address: str) -> Snapshot | None:
-        """The snapshot that a new read may reuse."""
-        snapshot = self.latest(address)
-        return snapshot if snapshot and snapshot.provenance.is_fresh(REUSE_SECONDS) else None
-
     def latest(self, address: str) -> Snapshot | None:
         version = self._latest.get(address)
         if not version:

@@ -72,7 +72,7 @@ def focus(document: Document, query: str | Sequence[str], budget: int) -> str:
 def rank(document: Document, query: str) -> list[Passage]:
     """The best passages for `query`, the best first, however few of its words they have."""
     layout = Layout.of(document)
-    totals = Ranking(layout, query, (0, len(layout.whole.text)), full=False).totals()
+    totals = Ranking(layout, query, (0, len(layout.whole.text)), full=False).totals
     ranked = [Passage(score, *layout.passages.span(index)) for index, score in totals.items()]
     return sorted(ranked, key=lambda passage: -passage.score)
 
@@ -125,7 +125,7 @@ def _all_of(excerpts: Excerpts, part: Part, ranking: Ranking, full: bool) -> Win
     layout, whole = excerpts.layout, excerpts.whole
     if layout.document.in_parts:
         return None
-    for index in ranking.turns()[0] if ranking.match != "none" else ():
+    for index in ranking.turns[0] if ranking.match != "none" else ():
         full = full or not whole.blocks[whole.block_at(layout.passages.ends[index] - 1)].main
     # Links only make the text longer, and it is quicker to try without them.
     for writer in (Excerpts(layout, excerpts.budget), excerpts):

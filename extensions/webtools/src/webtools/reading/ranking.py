@@ -83,6 +83,7 @@ class Ranking:
     def missing(self) -> list[str]:
         return list(dict.fromkeys(name for found in self.found for name in found.missing))
 
+    @cached_property
     def totals(self) -> dict[int, float]:
         """Each passage's score over all phrasings."""
         totals: defaultdict[int, float] = defaultdict(float)
@@ -93,13 +94,14 @@ class Ranking:
 
     def equals(self) -> list[int]:
         """The passages that match about as well as the best."""
-        totals = self.totals()
+        totals = self.totals
         least = EQUAL * max(totals.values(), default=0)
         return [index for index, score in totals.items() if score >= least]
 
+    @cached_property
     def turns(self) -> list[list[int]]:
         """The passages worth showing: each phrasing's best, then each one's second, and so on."""
-        totals, queues = self.totals(), []
+        totals, queues = self.totals, []
         best_share = max(found.share for found in self.found if found.matches)
         for found in sorted(self.found, key=lambda found: -found.share):
             if found.matches:

@@ -31,7 +31,7 @@ class Chosen(NamedTuple):
 
 def select(excerpts: Excerpts, ranking: Ranking) -> Chosen:
     selection = _Selection(excerpts)
-    best, *later = ranking.turns()
+    best, *later = ranking.turns
     shown = [index for index in best if selection.show(index, excerpts.budget // len(best))]
     if not shown:
         return selection.squeeze(best[0])

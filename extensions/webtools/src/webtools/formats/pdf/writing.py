@@ -228,7 +228,7 @@ def _accented(match: re.Match[str]) -> str:
 def tidy(text: str) -> str:
     """Clean `text`, and write each of its characters in the usual way."""
     if text.isascii():
-        return text if text.isprintable() else clean(text)
+        return clean(text)
     text = text.replace(HYPHEN, "-")
     text = text.replace("↦→", "↦").replace("○c ", "© ").replace("/∈", "∉")  # TeX draws two parts
     if text.isprintable() and not _UNUSUAL.search(text):
