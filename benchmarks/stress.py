@@ -42,7 +42,7 @@ import bombs as served
 from pdfs import make_pdf
 from pi import extract, page, search, until
 from webtools import reading
-from webtools.base import store
+from webtools.base.folders import cache_folder, state_folder
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 UNFORESEEN = re.compile(r"could not be read \(|process stopped|took over")
@@ -231,7 +231,7 @@ def sharing(web):
         for job in [pool.submit(work if seed % 2 else command, seed) for seed in range(6)]:
             job.result()
     assert len(set(meanings.values())) == len(meanings)
-    for file in (store.cache_folder() / "cache.sqlite", store.state_folder() / "numbers.sqlite"):
+    for file in (cache_folder() / "cache.sqlite", state_folder() / "numbers.sqlite"):
         with closing(sqlite3.connect(file)) as database:
             assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     fetches = len(web.public.requests) - before

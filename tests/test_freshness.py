@@ -6,7 +6,7 @@ import pytest
 
 import webtools
 from pi import page as long_page
-from webtools.base import store
+from webtools.base.folders import cache_folder
 
 OLD, NEW = long_page("Old", 100), long_page("New", 100)
 
@@ -58,7 +58,7 @@ async def test_a_private_page_marked_no_store_stays_off_the_disk(web, site, mark
     assert "Secret says" in (await one(web, there, offset=page.next_offset)).text
     await one(web, site.add("/plain", long_page("Plain", 5)))
     await web.close()
-    stored = b"".join(file.read_bytes() for file in store.cache_folder().iterdir())
+    stored = b"".join(file.read_bytes() for file in cache_folder().iterdir())
     assert b"Plain says" in stored and b"Secret" not in stored and len(site.requests) == 3
 
 

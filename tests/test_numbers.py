@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 
 from webtools import numbers
-from webtools.base import store
+from webtools.base.folders import state_folder
 from webtools.numbers import Entry, Numbers, SharedNumbers
 
 
@@ -45,7 +45,7 @@ def test_processes_share_one_sequence(shared_numbers, seed):
             assert given.setdefault(url, number) == number
     assert sorted(given.values()) == list(range(1, len(given) + 1))
     assert all(shared_numbers().find(number).url == url for url, number in list(given.items())[:5])
-    assert stat.S_IMODE((store.state_folder() / "numbers.sqlite").stat().st_mode) == 0o600
+    assert stat.S_IMODE((state_folder() / "numbers.sqlite").stat().st_mode) == 0o600
 
 
 def test_a_server_opens_only_its_own_numbers(shared_numbers):
@@ -75,7 +75,7 @@ def damage(kind, path):
 def test_after_damage_the_sequence_goes_on_also_for_those_who_had_it_open(shared_numbers, kind):
     server = shared_numbers(own_only=True)
     assert server.assign(["a"]) + shared_numbers().assign(["b"]) == [1, 2]
-    damage(kind, store.state_folder() / "numbers.sqlite")
+    damage(kind, state_folder() / "numbers.sqlite")
     assert shared_numbers().find(1) is None
     assert shared_numbers().assign(["c"]) + server.assign(["d", "a"]) == [3, 4, 1]
     assert [shared_numbers().find(n).url for n in (3, 4)] == ["c", "d"]
@@ -85,7 +85,7 @@ def test_after_damage_the_sequence_goes_on_also_for_those_who_had_it_open(shared
 @pytest.mark.parametrize("kind", ["emptied", "rubbish"])
 def test_when_every_file_is_damaged_the_sequence_goes_on_far_away(shared_numbers, kind):
     shared_numbers().assign(["a"])
-    for path in store.state_folder().iterdir():
+    for path in state_folder().iterdir():
         damage(kind, path)
     assert shared_numbers().find(1) is None
     [number] = shared_numbers().assign(["b"])
@@ -95,7 +95,7 @@ def test_when_every_file_is_damaged_the_sequence_goes_on_far_away(shared_numbers
 def test_a_server_keeps_its_numbers_when_the_folder_is_deleted(shared_numbers):
     server = shared_numbers(own_only=True)
     server.assign(["a"])
-    shutil.rmtree(store.state_folder())
+    shutil.rmtree(state_folder())
     shared_numbers().assign(["b"])
     assert server.assign(["b", "a"]) == [2, 1] and server.find(1).url == "a"
 
@@ -117,7 +117,7 @@ def test_six_processes_meet_the_damage_at_once():
     given = []
     for kind in kinds:
         if kind:
-            damage(kind, store.state_folder() / "numbers.sqlite")
+            damage(kind, state_folder() / "numbers.sqlite")
         barrier.wait(60)
         for number, url in [results.get(timeout=60) for _ in range(6)]:
             assert SharedNumbers().find(number).url == url
@@ -127,7 +127,7 @@ def test_six_processes_meet_the_damage_at_once():
 
 def test_a_changed_url_loses_that_number_alone(shared_numbers):
     shared_numbers().assign(["https://a.test/", "https://b.test/"])
-    with closing(sqlite3.connect(store.state_folder() / "numbers.sqlite")) as file, file:
+    with closing(sqlite3.connect(state_folder() / "numbers.sqlite")) as file, file:
         file.execute("UPDATE numbers SET url = 'https://c.test/' WHERE number = 1")
     assert shared_numbers().find(1) is None
     assert shared_numbers().assign(["https://c.test/", "https://b.test/"]) == [3, 2]
@@ -146,7 +146,7 @@ def test_without_a_state_folder_a_restarted_server_uses_no_number_again(shared_n
 def test_a_locked_file_is_named_as_the_reason(shared_numbers, monkeypatch):
     monkeypatch.setattr(numbers, "_LOCK_SECONDS", 0.01)
     shared_numbers().assign(["a"])
-    with closing(sqlite3.connect(store.state_folder() / "numbers.sqlite")) as other:
+    with closing(sqlite3.connect(state_folder() / "numbers.sqlite")) as other:
         other.execute("BEGIN EXCLUSIVE")
         command = shared_numbers()
         assert command.find(1) is None and "is locked" in command.unknown(1).message

@@ -15,7 +15,7 @@ import webtools
 from duckduckgo import BLOCK_PAGE
 from pdfs import make_pdf, make_scan
 from webtools import WebError
-from webtools.base import store
+from webtools.base.folders import cache_folder
 from webtools.pages import long_pdf
 from webtools.pages.visit import Visit
 
@@ -163,7 +163,7 @@ async def test_a_lost_snapshot_is_fetched_again_and_compared(web, site, word, no
     url = site.add("/", LONG)
     await one(web, url)
     await web.close()
-    (store.cache_folder() / "cache.sqlite").unlink()
+    (cache_folder() / "cache.sqlite").unlink()
     site.add("/", LONG.replace("Sentence", word))
     async with webtools.Session() as later:
         later.numbers.restore(json.loads(json.dumps([web.numbers.drain()])))
@@ -180,7 +180,7 @@ async def test_a_public_page_is_reused_by_other_sessions_within_the_rules(web, p
         pages = await other.extract(urls=[url, unkept], query="topic50")
     assert all("topic50" in page.text for page in pages)
     assert sorted(request.path for request in public.requests) == ["/", "/unkept", "/unkept"]
-    assert stat.S_IMODE((store.cache_folder() / "cache.sqlite").stat().st_mode) == 0o600
+    assert stat.S_IMODE((cache_folder() / "cache.sqlite").stat().st_mode) == 0o600
     monkeypatch.setenv("WEBTOOLS_DENY_HOSTS", "127.0.0.3")
     assert (await one(web, url, offset=600)).error.kind == "refused"
 
@@ -193,7 +193,7 @@ async def test_a_snapshot_is_not_shown_once_its_host_is_no_longer_allowed(web, s
 
 @pytest.mark.parametrize("fault", ["damaged", "locked", "not a folder"])
 async def test_a_faulty_cache_fails_no_call(site, fault):
-    path = store.cache_folder() / "cache.sqlite"
+    path = cache_folder() / "cache.sqlite"
     path.parent.parent.mkdir()
     path.parent.touch() if fault == "not a folder" else path.parent.mkdir()
     if fault == "damaged":
@@ -283,8 +283,8 @@ async def test_a_slow_part_of_a_long_pdf_holds_up_no_other(web, site, monkeypatc
 
 
 async def test_a_long_pdfs_search_goes_on_where_it_stopped_without_a_cache(site, monkeypatch):
-    store.cache_folder().parent.mkdir()
-    store.cache_folder().touch()
+    cache_folder().parent.mkdir()
+    cache_folder().touch()
     url = site.add("/", make_pdf([f"Here is word{n}x." for n in range(350)]))
     scanned, run = [], Visit.run
 

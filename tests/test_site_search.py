@@ -10,7 +10,7 @@ import webtools
 from hosts import API, SE
 from manual import MARKERS, PAGES, many_pages, page, paths, publish, sitemap
 from webtools.base.errors import WebError
-from webtools.base.store import cache_folder
+from webtools.base.folders import cache_folder
 from webtools.pages.visit import Visit
 from webtools.search.site import indexes, jobs, sitemaps
 

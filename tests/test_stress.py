@@ -16,7 +16,8 @@ import webtools
 from pdfs import make_pdf
 from pi import extract, page, until
 from webtools import WebError
-from webtools.base import limits, store
+from webtools.base import limits
+from webtools.base.folders import cache_folder
 from webtools.conversion import jobs, pool
 from webtools.pages import snapshots
 from worker import Worker
@@ -118,7 +119,7 @@ async def test_an_unclosed_link_does_not_multiply_its_address(web, site):
     url = site.add("/", f'<p><a href="/{"y" * 8000}">' + "<p>x" * 3000)
     assert not (await web.extract(urls=[url])).failed
     await web.close()
-    assert sum(file.stat().st_size for file in store.cache_folder().iterdir()) < 4_000_000
+    assert sum(file.stat().st_size for file in cache_folder().iterdir()) < 4_000_000
 
 
 async def test_a_reader_frees_the_documents_that_it_has_let_go(web, site):

@@ -123,13 +123,12 @@ class SharedNumbers(Numbers):
     def __init__(self, *, own_only: bool = False) -> None:
         super().__init__()
         self.many_callers = not own_only
-        self._own_only = own_only
         self._database = Database(state_folder() / "numbers.sqlite", self._prepare, _LOCK_SECONDS)
         self._highest_path = state_folder() / "highest-number"
 
     def assign(self, urls: Sequence[str], *, public_only: bool = False) -> list[int]:
         wanted = list(dict.fromkeys(urls))
-        if self._own_only:  # its numbers do not expire, so the file need not hear of them again
+        if not self.many_callers:  # a server's numbers do not expire, so they need no renewing
             wanted = [url for url in wanted if url not in self._entries]
         if wanted and not self.warning:
             drawn = self._database.write(lambda file: self._draw(file, wanted, public_only))
@@ -138,14 +137,15 @@ class SharedNumbers(Numbers):
             for entry in drawn or ():
                 if entry.url not in self._entries:
                     # What another caller may reach is no reason to let a server's caller reach it.
-                    self._keep(entry._replace(public_only=public_only) if self._own_only else entry)
+                    own = entry._replace(public_only=public_only)
+                    self._keep(entry if self.many_callers else own)
         numbers = super().assign(urls, public_only=public_only)
         self.drain()
         return numbers
 
     def find(self, number_or_url: int | str) -> Entry | None:
         known = super().find(number_or_url)
-        if known or self._own_only:
+        if known or not self.many_callers:
             return known
         return self._database.read(lambda file: _stored(file, number_or_url))
 

@@ -5,9 +5,7 @@ import time
 from pathlib import Path
 
 from webtools.base.database import Damaged, Database, checksum
-from webtools.base.folders import cache_folder, state_folder
-
-__all__ = ["MAX_CACHE", "Cache", "cache_folder", "state_folder"]
+from webtools.base.folders import cache_folder
 
 MAX_CACHE = 256 * 2**20  # bytes on disk, the journal included
 _FILE_SHARE = 0.49  # during a write, the journal may hold a copy of each of the file's pages

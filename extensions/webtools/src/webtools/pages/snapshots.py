@@ -101,10 +101,8 @@ class Snapshots:
             snapshot.pieces = same.pieces
         self._hold(key, snapshot)
         self._latest[snapshot.address] = snapshot.version
-        self._write(snapshot, key, _pack(snapshot), KEEP_SECONDS)
-        self._write(
-            snapshot, _key("latest", snapshot.address), snapshot.version.encode(), KEEP_SECONDS
-        )
+        self._write(snapshot, key, _pack(snapshot))
+        self._write(snapshot, _key("latest", snapshot.address), snapshot.version.encode())
 
     def latest(self, address: str) -> Snapshot | None:
         version = self._latest.get(address)
@@ -128,12 +126,12 @@ class Snapshots:
 
     def put_piece(self, snapshot: Snapshot, name: str, piece: Parcel) -> None:
         snapshot.pieces[name] = piece
-        self._write(snapshot, _key("piece", snapshot.version, name), piece.data, KEEP_SECONDS)
+        self._write(snapshot, _key("piece", snapshot.version, name), piece.data)
 
-    def _write(self, snapshot: Snapshot, key: str, value: bytes, seconds: float) -> None:
+    def _write(self, snapshot: Snapshot, key: str, value: bytes) -> None:
         if snapshot.provenance.storable:
             self._writer = self._writer or ThreadPoolExecutor(1)
-            self._writer.submit(self._cache.put, key, value, seconds)
+            self._writer.submit(self._cache.put, key, value, KEEP_SECONDS)
 
     def _hold(self, key: str, snapshot: Snapshot) -> None:
         self._memory.pop(key, None)
